@@ -1,0 +1,185 @@
+"""A set of trade-offs with what is known about each."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rllib_pareto.pareto import indicators
+from rllib_pareto.pareto.indicators import as_points, as_vector
+from rllib_pareto.pareto.names import unknown_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class PointMetrics(list[dict[str, float]]):
+    """One dict per point. `metrics["name"]` gives that metric of all points as an array."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self.names:
+            raise unknown_name("metric", key, self.names)
+        return np.array([row.get(key, np.nan) for row in self], dtype=float)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self for name in row))
+
+
+class Front:
+    """Mean undiscounted returns of a set of policies, shape (points, objectives), all maximised.
+
+    `discounted` holds the same policies' discounted returns and `stderr` the standard errors of `points`.
+    `metrics` are the env's own, and `labels` say where each point came from.
+    """
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        objectives: Sequence[str] | None = None,
+        ref_point: ArrayLike | None = None,
+        discounted: ArrayLike | None = None,
+        stderr: ArrayLike | None = None,
+        metrics: Iterable[Mapping[str, float]] | None = None,
+        labels: Iterable[str] | None = None,
+    ) -> None:
+        self.points = as_points(points)
+        count, size = self.points.shape
+        self.objectives = [f"objective_{i}" for i in range(size)] if objectives is None else list(objectives)
+        self.ref_point = None if ref_point is None else as_vector(ref_point, size, "ref_point")
+        self.discounted = None if discounted is None else as_points(discounted, "discounted")
+        self.stderr = np.zeros_like(self.points) if stderr is None else as_points(stderr, "stderr")
+        self.metrics = PointMetrics(dict(row) for row in ([{}] * count if metrics is None else metrics))
+        self.labels = [""] * count if labels is None else list(labels)
+        if len(self.objectives) != size:
+            raise ValueError(f"The points have {size} objectives, but the names are {self.objectives}.")
+        for name in ("discounted", "stderr", "metrics", "labels"):
+            if (rows := getattr(self, name)) is not None and len(rows) != count:
+                raise ValueError(f"There are {count} points, but {name} has {len(rows)} rows.")
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __repr__(self) -> str:
+        return f"Front of {len(self)} points\n{self.to_dataframe()}"
+
+    def take(self, rows: Iterable[int]) -> "Front":
+        index = list(rows)
+        return Front(
+            self.points[index],
+            self.objectives,
+            self.ref_point,
+            None if self.discounted is None else self.discounted[index],
+            self.stderr[index],
+            [self.metrics[row] for row in index],
+            [self.labels[row] for row in index],
+        )
+
+    @classmethod
+    def concatenate(cls, fronts: Sequence["Front"]) -> "Front":
+        """All the fronts' points, under the lowest of their reference points."""
+        if len(names := {tuple(front.objectives) for front in fronts}) != 1:
+            raise ValueError(f"Fronts must share one list of objectives, but these have {sorted(names)}.")
+        references = [front.ref_point for front in fronts if front.ref_point is not None]
+        discounted = [front.discounted for front in fronts if front.discounted is not None]
+        return cls(
+            np.concatenate([front.points for front in fronts]),
+            fronts[0].objectives,
+            np.min(references, axis=0) if references else None,
+            np.concatenate(discounted) if len(discounted) == len(fronts) else None,
+            np.concatenate([front.stderr for front in fronts]),
+            [row for front in fronts for row in front.metrics],
+            [label for front in fronts for label in front.labels],
+        )
+
+    def best_rows(self) -> np.ndarray:
+        """Indices of the distinct non-dominated points, by rising first objective."""
+        rows = np.flatnonzero(indicators.non_dominated_mask(self.points))
+        return rows[np.lexsort(self.points[rows].T[::-1])]
+
+    def non_dominated(self) -> "Front":
+        return self.take(self.best_rows())
+
+    def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
+        reference = self.ref_point if ref_point is None else ref_point
+        if reference is None:
+            raise ValueError("This front has no reference point: pass ref_point.")
+        volume = indicators.hypervolume(self.points, reference)
+        if volume == 0 and len(self):
+            warnings.warn(
+                f"The hypervolume is 0: no point is above ref_point {np.asarray(reference).tolist()} in all of "
+                f"{self.objectives}. Objectives are maximised, so it belongs below the returns, in that order.",
+                stacklevel=2,
+            )
+        return volume
+
+    def indicators(self, reference_front: "Front | ArrayLike | None" = None) -> dict[str, float]:
+        """The front's own indicators and, given a known front, its distances from that."""
+        values: dict[str, float] = {
+            "cardinality": indicators.cardinality(self.points),
+            "sparsity": indicators.sparsity(self.points),
+            "expected_utility": indicators.expected_utility(self.points),
+        }
+        if self.ref_point is not None:
+            values["hypervolume"] = indicators.hypervolume(self.points, self.ref_point)
+        if reference_front is None:
+            return values
+        given = reference_front.points if isinstance(reference_front, Front) else reference_front
+        known = indicators.non_dominated(as_points(given, "reference_front"))
+        if known.shape[1] != len(self.objectives):
+            raise ValueError(f"reference_front has {known.shape[1]} objectives, not {len(self.objectives)}.")
+        return values | {
+            "igd": indicators.igd(self.points, known),
+            "gd": indicators.gd(self.points, known),
+            "spread": indicators.generalised_spread(self.points, known),
+            "rss_igd": indicators.rss_igd(self.points, known),
+            "rss_gd": indicators.rss_gd(self.points, known),
+        }
+
+    def column(self, name: str) -> np.ndarray:
+        """An objective or a metric for every point. A metric named like an objective is `metric_<name>`."""
+        if name in self.objectives:
+            return self.points[:, self.objectives.index(name)]
+        metrics = self._metric_columns()
+        if name not in metrics:
+            raise unknown_name("objective or metric", name, [*self.objectives, *metrics])
+        return metrics[name]
+
+    def _metric_columns(self) -> dict[str, np.ndarray]:
+        return {
+            f"metric_{name}" if name in self.objectives else name: self.metrics[name]
+            for name in self.metrics.names
+        }
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """A row per point: objectives, standard errors where there are any, metrics and label."""
+        columns: dict[str, Any] = dict(zip(self.objectives, self.points.T, strict=True))
+        if self.stderr.any():
+            columns |= {f"{name}_stderr": self.stderr[:, i] for i, name in enumerate(self.objectives)}
+        columns |= self._metric_columns()
+        if any(self.labels):
+            columns["label"] = self.labels
+        return pd.DataFrame(columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON; `Front(**data)` reads it back."""
+        return {
+            "points": self.points.tolist(),
+            "objectives": list(self.objectives),
+            "ref_point": None if self.ref_point is None else self.ref_point.tolist(),
+            "discounted": None if self.discounted is None else self.discounted.tolist(),
+            "stderr": self.stderr.tolist(),
+            "metrics": [dict(row) for row in self.metrics],
+            "labels": list(self.labels),
+        }
+
+    def plot(self, **options: Any) -> "Figure":
+        """A figure of the front; `pareto.plot.plot_front` lists the options."""
+        from rllib_pareto.pareto.plot import plot_front  # matplotlib is slow to import
+
+        return plot_front(self, **options)
