@@ -1,0 +1,93 @@
+"""The traffic envs: `SignalControl` behind RLlib's and Gymnasium's interfaces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+from rllib_pareto.envs.rewards import VECTOR_REWARD, reward_weights
+from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.traffic import SignalControl
+
+PerAgent = dict[str, Any]
+
+
+class _TrafficEnv:
+    def __init__(self, env_config: Mapping[str, Any] | None) -> None:
+        env_config = dict(env_config or {})
+        self.task = SignalControl(env_config)
+        self.objective_names = self.task.objectives
+        self.reward_space = gym.spaces.Box(-np.inf, np.inf, (len(self.objective_names),), np.float64)
+        self._weights = reward_weights(env_config, len(self.objective_names))
+
+    def metrics(self) -> dict[str, float]:
+        """The episode so far."""
+        return self.task.metrics()
+
+    def close(self) -> None:
+        self.task.close()
+
+
+class CityFlow(_TrafficEnv, MultiAgentEnv):
+    """One agent for each signalised intersection. The reward vector is in each `info["vector_reward"]`."""
+
+    def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
+        _TrafficEnv.__init__(self, env_config)
+        self.agents, self.possible_agents = list(self.task.agents), list(self.task.agents)
+        self.observation_spaces = dict.fromkeys(self.agents, self.task.observation_space)
+        self.action_spaces = dict.fromkeys(self.agents, self.task.action_space)
+        self.observation_space = gym.spaces.Dict(self.observation_spaces)
+        self.action_space = gym.spaces.Dict(self.action_spaces)
+        MultiAgentEnv.__init__(self)
+
+    def _per_agent(self, values: Any) -> PerAgent:
+        return dict(zip(self.task.agents, values, strict=True))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[PerAgent, PerAgent]:
+        return self._per_agent(self.task.reset(seed)), {agent: {} for agent in self.task.agents}
+
+    def step(self, action_dict: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        if action_dict.keys() != self.action_spaces.keys():
+            for name in action_dict.keys() - self.action_spaces.keys():
+                raise unknown_name("intersection", name, self.task.agents)
+            raise ValueError(
+                f"No action for {[name for name in self.task.agents if name not in action_dict]}"
+            )
+        observations, rewards, truncated = self.task.step([action_dict[agent] for agent in self.task.agents])
+        everyone = [*self.task.agents, "__all__"]
+        return (
+            self._per_agent(observations),
+            self._per_agent((rewards @ self._weights).tolist()),
+            dict.fromkeys(everyone, False),
+            dict.fromkeys(everyone, truncated),
+            self._per_agent({VECTOR_REWARD: reward} for reward in rewards),
+        )
+
+
+class CityFlowSingle(_TrafficEnv, gym.Env):
+    """A scenario with one signalised intersection; by default a generated one."""
+
+    def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
+        super().__init__({"scenario": {"rows": 1, "columns": 1}, **(env_config or {})})
+        if len(self.task.agents) != 1:
+            raise ValueError(
+                f"CityFlowSingle needs one signalised intersection, but {self.task.network.name} has "
+                f"{len(self.task.agents)}. Use the multi-agent env, CityFlow."
+            )
+        self.observation_space, self.action_space = self.task.observation_space, self.task.action_space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        gym.Env.reset(self, seed=seed)
+        return self.task.reset(seed)[0], {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        observations, rewards, truncated = self.task.step(action)
+        return (
+            observations[0],
+            float(rewards[0] @ self._weights),
+            False,
+            truncated,
+            {VECTOR_REWARD: rewards[0]},
+        )

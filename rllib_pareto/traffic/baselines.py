@@ -1,0 +1,130 @@
+"""Scoring classical controllers as a `Front`, in the same terms as a learner."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rllib_pareto.pareto import Front
+from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.traffic.control import SignalControl
+from rllib_pareto.traffic.controllers import (
+    CONTROLLERS,
+    Controller,
+    FixedTime,
+    MaxPressure,
+    Sotl,
+    make_controller,
+)
+
+GAMMA = 0.8  # the learners' default on traffic
+EPISODES_IF_RANDOM = 5
+SWEPT = ("max_pressure", "demand")
+
+Task = SignalControl | Mapping[str, Any] | None
+
+
+class Protocol(NamedTuple):
+    env_config: dict[str, Any]
+    controllers: dict[str, Controller]
+
+
+PROTOCOLS = {
+    "default": Protocol({}, {name: make_controller(name) for name in CONTROLLERS}),
+    # The classical rows of the thesis's Table 3.3.
+    "thesis": Protocol(
+        {"decision_interval": 20, "clearance": 3},
+        {"fixed_time": FixedTime(58), "sotl": Sotl(), "max_pressure": MaxPressure(min_green=20)},
+    ),
+}
+
+
+def as_task(task: Task) -> SignalControl:
+    """From an `env_config`, the task on which a learner's front is scored."""
+    return task if isinstance(task, SignalControl) else SignalControl({"evaluation": True, **(task or {})})
+
+
+def run_episode(task: SignalControl, controller: Controller, seed: int = 0) -> np.ndarray:
+    """The mean reward over agents, (horizon, objectives). `task.metrics()` then describes the episode."""
+    task.reset(seed)
+    decide = partial(controller, task, np.random.default_rng(seed))
+    return np.mean([task.step_with(decide)[1] for _ in range(task.horizon)], axis=1)
+
+
+def episode_seeds(task: SignalControl, episodes: int | None, seed: int) -> range:
+    """By default one episode for each flow, or several where the traffic is random."""
+    if episodes is None:
+        episodes = task.flow_count * (EPISODES_IF_RANDOM if task.is_random else 1)
+    if episodes < 1:
+        raise ValueError(f"episodes must be at least 1, not {episodes}")
+    return range(seed, seed + episodes)
+
+
+def evaluate_controllers(
+    task: Task = None,
+    controllers: Mapping[str, Controller] | Iterable[str] = tuple(CONTROLLERS),
+    episodes: int | None = None,
+    seed: int = 0,
+    gamma: float = GAMMA,
+    on_progress: Callable[[], None] = lambda: None,
+) -> Front:
+    """A labelled point for each controller, dominated or not. `controllers` are names, or labelled ones."""
+    task = as_task(task)
+    if not isinstance(controllers, Mapping):
+        controllers = {name: make_controller(name) for name in controllers}
+    seeds, fronts = episode_seeds(task, episodes, seed), []
+    for label, controller in controllers.items():
+        fronts.append(_score(task, label, controller, seeds, gamma))
+        on_progress()
+    return Front.concatenate(fronts)
+
+
+def _score(task: SignalControl, label: str, controller: Controller, seeds: range, gamma: float) -> Front:
+    rewards, metrics = zip(
+        *((run_episode(task, controller, seed), task.metrics()) for seed in seeds), strict=True
+    )
+    returns = np.sum(rewards, axis=1)
+    return Front(
+        [returns.mean(axis=0)],
+        task.objectives,
+        discounted=[gamma ** np.arange(task.horizon) @ np.mean(rewards, axis=0)],
+        stderr=[returns.std(axis=0, ddof=1) / np.sqrt(len(seeds))] if len(seeds) > 1 else None,
+        metrics=[{name: float(np.mean([row[name] for row in metrics])) for name in metrics[0]}],
+        labels=[label],
+    )
+
+
+def weighted_controllers(
+    name: str, groups: Sequence[str] = ("ns", "ew"), points: int = 9
+) -> dict[str, Controller]:
+    """`max_pressure` or `demand`, under evenly spread weights for the road groups."""
+    from pymoo.util.ref_dirs import get_reference_directions  # slow to import
+
+    if name not in SWEPT:
+        raise unknown_name("controller with weights", name, SWEPT)
+    if len(groups) < 2 or points < 2:
+        raise ValueError("A sweep needs at least two road groups and two points")
+    # Whole weights keep ties exact. None is zero, or a direction would never be served.
+    lattice = get_reference_directions("das-dennis", len(groups), n_partitions=points - 1)
+    weightings = [
+        dict(zip(groups, row, strict=True)) for row in (np.rint(lattice * (points - 1)) + 1).tolist()
+    ]
+    return {
+        " ".join([name, *(f"{group}={weight:g}" for group, weight in weights.items())]): make_controller(
+            name, weights=weights
+        )
+        for weights in weightings
+    }
+
+
+def swept_groups(task: SignalControl) -> list[str]:
+    """The road groups that have an objective, if there are two; else the two directions."""
+    groups = [group for group in task.groups if f"waiting_{group}" in task.objectives]
+    return groups if len(groups) > 1 else ["ns", "ew"]
+
+
+def sweep(task: Task = None, name: str = "max_pressure", points: int = 9, **options: Any) -> Front:
+    """A point for each weighting. `options` are those of `evaluate_controllers`."""
+    task = as_task(task)
+    return evaluate_controllers(task, weighted_controllers(name, swept_groups(task), points), **options)

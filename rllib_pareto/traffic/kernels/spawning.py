@@ -1,0 +1,97 @@
+"""When vehicles appear, and the random numbers they draw."""
+
+import numpy as np
+
+from rllib_pareto.traffic.kernels.compiler import inlined, kernel
+from rllib_pareto.traffic.kernels.records import NEVER, NONE, Record, World
+
+TWISTER_WORDS = 624
+
+
+@kernel
+def list_trips(flows: np.ndarray, interval: float, trips: np.ndarray, limit: int) -> int:
+    """Count the vehicles that the flows spawn, stopping past `limit`, and list those that fit in `trips`."""
+    count = 0
+    for index in range(len(flows)):
+        flow, first = flows[index], count
+        credit = flow.interval
+        for step in range(flow.first_step, flow.end_step):
+            while credit >= flow.interval:
+                if count < len(trips):
+                    trips[count].step, trips[count].flow, trips[count].number = step, index, count - first
+                credit -= flow.interval
+                count += 1
+                if count > limit:
+                    return count
+            credit += interval
+    return count
+
+
+@kernel
+def seed_twister(world: World, seed: int) -> None:
+    word = seed & 0xFFFFFFFF
+    for index in range(TWISTER_WORDS):
+        world.twister[index] = word
+        word = (1812433253 * (word ^ (word >> 30)) + index + 1) & 0xFFFFFFFF
+    world.status[0].draw = 0
+
+
+@inlined
+def _draw(status: Record, words: np.ndarray) -> int:
+    """The next 32 bits of MT19937 (Matsumoto and Nishimura), twisting one word at a time."""
+    index = status.draw
+    status.draw = (index + 1) % TWISTER_WORDS
+    mixed = (words[index] & 0x80000000) | (words[status.draw] & 0x7FFFFFFF)
+    word = words[(index + 397) % TWISTER_WORDS] ^ (mixed >> 1) ^ (0x9908B0DF * (mixed & 1))
+    words[index] = word
+    word ^= word >> 11
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    return word ^ (word >> 18)
+
+
+@inlined
+def _draw_priority(world: World, index: int) -> None:
+    """Give a car a priority that no living car has."""
+    while True:
+        priority = np.int32(_draw(world.status[0], world.twister))
+        bucket = priority % len(world.buckets)
+        other = world.buckets[bucket]
+        while other != NONE and (
+            world.cars[other].priority != priority or world.cars[other].finished != NONE
+        ):
+            other = world.cars[other].same_bucket
+        if other == NONE:
+            world.cars[index].priority, world.cars[index].same_bucket = priority, world.buckets[bucket]
+            world.buckets[bucket] = index
+            return
+
+
+@inlined
+def _join_buffer(world: World, index: int) -> None:
+    trip, car = world.trips[index], world.cars[index]
+    car.cursor = world.starts[trip.first_start + _draw(world.status[0], world.twister) % trip.start_count]
+    car.track, car.next_track, car.kind = world.paths[car.cursor], world.paths[car.cursor + 1], trip.kind
+    car.position = car.speed = car.metered_speed = 0.0
+    car.behind = car.blocker = car.previous_track = car.metered_lane = car.sampled_lane = NONE
+    lane = world.tracks[car.track]
+    if lane.buffer_head == NONE:
+        lane.buffer_head = index
+    else:
+        world.cars[lane.buffer_tail].behind = index
+    lane.buffer_tail = index
+    lane.buffered += 1
+
+
+@inlined
+def spawn(world: World) -> None:
+    """Create this step's vehicles and queue each outside its first lane."""
+    status = world.status[0]
+    first = status.spawned
+    while status.spawned < len(world.trips) and world.trips[status.spawned].step == status.step:
+        world.cars[status.spawned].admitted, world.cars[status.spawned].finished = NEVER, NONE
+        _draw_priority(world, status.spawned)
+        _draw(status, world.twister)  # CityFlow draws a thread for the vehicle
+        status.spawned += 1
+    for index in range(first, status.spawned):
+        _join_buffer(world, world.trips[index].lane_order)
