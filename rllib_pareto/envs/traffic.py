@@ -36,8 +36,8 @@ class CityFlow(_TrafficEnv, MultiAgentEnv):
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
         _TrafficEnv.__init__(self, env_config)
         self.agents, self.possible_agents = list(self.task.agents), list(self.task.agents)
-        self.observation_spaces = dict.fromkeys(self.agents, self.task.observation_space)
-        self.action_spaces = dict.fromkeys(self.agents, self.task.action_space)
+        self.observation_spaces: PerAgent = dict.fromkeys(self.agents, self.task.observation_space)
+        self.action_spaces: PerAgent = dict.fromkeys(self.agents, self.task.action_space)
         self.observation_space = gym.spaces.Dict(self.observation_spaces)
         self.action_space = gym.spaces.Dict(self.action_spaces)
         MultiAgentEnv.__init__(self)

@@ -40,6 +40,15 @@ PROTOCOLS = {
 }
 
 
+def choose_protocol(name: str, only: Sequence[str] | None = None) -> Protocol:
+    """A copy of a protocol, with `only` those controllers if any are named."""
+    if name not in PROTOCOLS:
+        raise unknown_name("protocol", name, PROTOCOLS)
+    env_config, controllers = PROTOCOLS[name]
+    chosen = {label: controllers.get(label) or make_controller(label) for label in only or controllers}
+    return Protocol(dict(env_config), chosen)
+
+
 def as_task(task: Task) -> SignalControl:
     """From an `env_config`, the task on which a learner's front is scored."""
     return task if isinstance(task, SignalControl) else SignalControl({"evaluation": True, **(task or {})})

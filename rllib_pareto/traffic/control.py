@@ -1,10 +1,11 @@
 """`SignalControl`: the control task on arrays, with one agent for each signalised intersection."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
@@ -20,13 +21,19 @@ from rllib_pareto.traffic.objectives import Objectives, name_of
 from rllib_pareto.traffic.observation import LanesObserver, Layout, own_observer, queues_observer
 from rllib_pareto.traffic.readings import Readings
 from rllib_pareto.traffic.replay import Replay, write_roadnet_log
-from rllib_pareto.traffic.scenario import as_list, load_scenario
+from rllib_pareto.traffic.scenario import as_list, load_scenario, pack
 from rllib_pareto.traffic.settings import read_settings, whole_steps
 from rllib_pareto.traffic.simulation import Simulation
 from rllib_pareto.traffic.wiring import road_groups, wire
 
 Step = tuple[np.ndarray, np.ndarray, bool]
+Watcher = Callable[[Simulation], None]
 SEEDS = 2**31
+
+
+def _overwrite(arrays: Iterable[np.ndarray], contents: Iterable[np.ndarray]) -> None:
+    for array, content in zip(arrays, contents, strict=True):
+        array.view(np.uint8)[:] = content.view(np.uint8)  # as bytes, or numpy copies records field by field
 
 
 class _Kernels:
@@ -83,15 +90,30 @@ class SignalControl:
                 raise ValueError(
                     f"env_config['metrics'] takes functions, not {metric!r}. Ours are always reported."
                 )
-        self.action_space: Discrete = Discrete(self.control.greens.shape[1])
+        self.action_count: int = self.control.greens.shape[1]
+        self.action_space: Discrete = Discrete(self.action_count)
         self._choose_observation()
 
-        self.watchers: list[Callable[[Simulation], None]] = []  # called after every step of the engine
-        self._replay: list[Replay] = []
+        self.watchers: list[Watcher] = []  # called after every step of the engine
+        self._replay: list[Watcher] = []
         self._next_seed = scenario.seed % SEEDS
         self._begin(self._next_seed)
         low = -np.inf if callable(settings.observation) else 0.0
         self.observation_space = Box(low, np.inf, self._observe().shape[1:], np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the settings and the episode so far. The arrays' views and kernels are made afresh."""
+        flow = self._simulations.index(self.simulation)
+        state = (flow, self.simulation.snapshot(), self.control, self.elapsed_steps, self._next_seed)
+        return SignalControl, (pack(msgspec.structs.asdict(self.settings)),), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        flow, snapshot, control, elapsed_steps, self._next_seed = state
+        self._begin(flow)
+        self.simulation.restore(snapshot)
+        self._kernels = self._bound[flow] = _Kernels(self.simulation, self.control, self._actions)
+        _overwrite(self.control, control)
+        self.elapsed_steps = elapsed_steps
 
     def _choose_observation(self) -> None:
         observation, control = self.settings.observation, self.control
@@ -99,7 +121,7 @@ class SignalControl:
         self.masked = bool(
             self.settings.max_red is not None
             or self.settings.clearance >= self.settings.decision_interval
-            or (control.signals["green_count"][:-1] < self.action_space.n).any()
+            or (control.signals["green_count"][:-1] < self.action_count).any()
         )
         self._observe: Callable[[], np.ndarray]
         if observation == "lanes":
@@ -124,8 +146,7 @@ class SignalControl:
         self.simulation, self._kernels = self._simulations[flow], self._bound[flow]
         # Without a choice of lanes the seed only breaks exact ties. Fixing it makes such episodes repeat.
         self.simulation.reset(seed % SEEDS if self.is_random else self.scenario.seed)
-        for array, blank in zip(self.control, self._blank, strict=True):
-            array.view(np.uint8)[:] = blank.view(np.uint8)  # numpy copies records field by field
+        _overwrite(self.control, self._blank)
         self.elapsed_steps = 0
         self._kernels.start()
         self._kernels.sense()
@@ -164,7 +185,7 @@ class SignalControl:
         if (agent := self._kernels.request()) != NONE:
             raise ValueError(
                 f"Intersection {self.agents[agent]!r} has no action {self._actions[agent]}: "
-                f"actions run from 0 to {self.action_space.n - 1}"
+                f"actions run from 0 to {self.action_count - 1}"
             )
 
     def _run(self, steps: int) -> None:
@@ -175,7 +196,7 @@ class SignalControl:
                 self._kernels.end_clearances()
                 self.simulation.step()
                 self._kernels.meter_step()
-                for watcher in (*self.watchers, *self._replay):
+                for watcher in self.watchers + self._replay:
                     watcher(self.simulation)
         elif self._kernels.run(steps) != NONE:
             self.simulation.raise_overrun()

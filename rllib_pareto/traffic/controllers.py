@@ -89,7 +89,7 @@ class FixedTime:
 
     def __call__(self, task: SignalControl, random: np.random.Generator) -> Decision:
         counts, green = task.control.signals["green_count"][:-1], task.readings.green
-        actions = np.arange(task.action_space.n)
+        actions = np.arange(task.action_count)
         lengths = _steps(task, self.green_seconds)
         if lengths.shape not in ((), actions.shape) or lengths.min() < 0:
             raise ValueError(

@@ -105,8 +105,8 @@ def fetch(name: str) -> Path:
             pooch.retrieve(url, f"sha256:{download.sha256}", fname=file, path=cache_folder(name))
         except (OSError, ValueError) as error:
             raise OSError(
-                f"Cannot download {url}: {error}. To work offline, put roadnet.json and flow.json in a folder "
-                f"called {name}, and set {DATA_VARIABLE} to the folder above it."
+                f"Cannot download {url}: {error}. To work offline, put roadnet.json and flow.json in a "
+                f"folder called {name}, and set {DATA_VARIABLE} to the folder above it."
             ) from None
     if is_new:
         logging.getLogger(__name__).warning("Downloaded %s. Please cite: %s.", name, dataset.citation)

@@ -17,7 +17,7 @@ from rllib_pareto.traffic.kernels.following import leader_of
 from rllib_pareto.traffic.kernels.records import NEVER, NONE, STANDING_SPEED, World
 from rllib_pareto.traffic.replay import Replay, write_roadnet_log
 from rllib_pareto.traffic.scenario import load_config
-from rllib_pareto.traffic.simulation import copy_world
+from rllib_pareto.traffic.simulation import Snapshot
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -27,9 +27,8 @@ _FIRST_STEPS = 4096  # trips are listed this far ahead, and further when the clo
 class Archive(NamedTuple):
     """A snapshot. It can be pickled, and loaded into any engine on the same files."""
 
-    source: tuple[bytes, bytes, float]
-    world: World
-    planned_steps: int
+    source: tuple[Any, ...]
+    snapshot: Snapshot
 
 
 def _query(method: Method) -> Method:
@@ -103,18 +102,18 @@ class Engine:
         self._simulation.show_phase(light, operator.index(phase_id))
 
     def snapshot(self) -> Archive:
-        return Archive(self._source(), copy_world(self._world), self._simulation.planned_steps)
+        return Archive(self._source(), self._simulation.snapshot())
 
     def load(self, archive: Archive) -> None:
         if archive.source != self._source():
-            raise ValueError("This snapshot was taken on another roadnet, flow or step length")
-        self._simulation.adopt(copy_world(archive.world), archive.planned_steps)
-        self._world.status["fixed_plan"] = not self._config.rl_traffic_light
+            raise ValueError(
+                "This snapshot was taken on another roadnet, flow, step length or rlTrafficLight"
+            )
+        self._simulation.restore(archive.snapshot)
 
-    def _source(self) -> tuple[bytes, bytes, float]:
-        if self._simulation.real is not None:
-            raise ValueError('Snapshots need engine="builtin"')
-        return self._network.document.content, self._simulation.demand.document.content, self._config.interval
+    def _source(self) -> tuple[Any, ...]:
+        files = self._network.document.content, self._simulation.demand.document.content
+        return *files, self._config.interval, self._config.rl_traffic_light
 
     def set_replay_file(self, replay_file: str) -> None:
         if self._can_replay():

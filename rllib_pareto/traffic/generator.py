@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -154,3 +155,22 @@ def generate_flow(grid: Grid) -> Document:
     ]
     flows.sort(key=lambda flow: flow.start_time)
     return Document(f"generated flow {grid.seed}", msgspec.json.encode(flows))
+
+
+def write_scenario(grid: Grid, folder: Path) -> Path:
+    """Write a roadnet, a flow and a config that CityFlow loads too. Returns the config's path."""
+    prefix = f"{folder.absolute()}/"
+    config = formats.Config(
+        1.0, 0, prefix, "roadnet.json", "flow.json", True, False, False, "replay_roadnet.json", "replay.txt"
+    )
+    files = {
+        folder / config.roadnet_file: generate_roadnet(grid).content,
+        folder / config.flow_file: generate_flow(grid).content,
+        folder / "config.json": msgspec.json.format(msgspec.json.encode(config)),
+    }
+    for path in filter(Path.exists, files):
+        raise FileExistsError(f"{path} exists already. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    return folder / "config.json"

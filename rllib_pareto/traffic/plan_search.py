@@ -31,7 +31,7 @@ def _label(plan: FixedTime) -> str:
 class _PlanProblem(Problem):
     def __init__(self, task: SignalControl, seed: int, on_progress: Callable[[], None]) -> None:
         super().__init__(
-            n_var=int(task.action_space.n), n_obj=len(task.objectives), xl=0, xu=LONGEST_GREEN, vtype=int
+            n_var=task.action_count, n_obj=len(task.objectives), xl=0, xu=LONGEST_GREEN, vtype=int
         )
         self._score = lambda plan: evaluate_controllers(
             task, {"": plan}, task.flow_count, seed, on_progress=on_progress
@@ -58,7 +58,7 @@ def search_plans(
         raise ValueError("The search needs a population of at least 2, and at least 1 generation")
     training, scoring = (SignalControl({**(env_config or {}), "evaluation": flag}) for flag in (False, True))
     # Even plans of every cycle length, then uneven ones: in a uniform sample few plans have a short cycle.
-    random, size = np.random.default_rng(seed), int(training.action_space.n)
+    random, size = np.random.default_rng(seed), training.action_count
     lengths = np.geomspace(2 * SHORTEST_GREEN, LONGEST_GREEN, population)[:, None]
     unevenness = np.where(np.arange(population)[:, None] % 3, random.random((population, size)), 1)
     algorithm = NSGA2(

@@ -18,7 +18,7 @@ from rllib_pareto.traffic.demand import Demand
 from rllib_pareto.traffic.kernels.mirroring import mirror_step
 from rllib_pareto.traffic.kernels.records import NONE, World
 from rllib_pareto.traffic.network import Network
-from rllib_pareto.traffic.simulation import Simulation
+from rllib_pareto.traffic.simulation import Simulation, Snapshot
 
 # Destroying a CityFlow engine can hang for ever, so none is destroyed: idle ones wait here to be reused.
 _idle: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
@@ -29,9 +29,9 @@ def import_cityflow() -> Any:
         return importlib.import_module("cityflow")
     except ImportError as error:
         raise ImportError(
-            f'engine="cityflow" and scenarios with laneChange need the cityflow package ({error}). Build it with '
-            '`pip install git+https://github.com/cityflow-project/CityFlow`, or use engine="builtin", '
-            "which gives the same traffic without lane changing."
+            f'engine="cityflow" and scenarios with laneChange need the cityflow package ({error}). '
+            "Build it with `pip install git+https://github.com/cityflow-project/CityFlow`, "
+            'or use engine="builtin", which gives the same traffic without lane changing.'
         ) from None
 
 
@@ -46,8 +46,8 @@ def require_safe_flows(network: Network, demand: Demand, interval: float) -> Non
         for lane in demand.dead_ends.get(flow.route, ()):
             if network.tracks["length"][lane] < room_to_stop or vehicle.min_gap < 0.1:
                 raise ValueError(
-                    f"{place}: no lane link continues the route from lane {network.track_ids[lane]!r}, and its "
-                    "vehicles may not stop there in time, which makes CityFlow abort"
+                    f"{place}: no lane link continues the route from lane {network.track_ids[lane]!r}, "
+                    "and its vehicles may not stop there in time, which makes CityFlow abort"
                 )
 
 
@@ -114,8 +114,11 @@ class CityFlowSimulation(Simulation):
         cars = np.arange(len(world.trips))
         self._car_index = dict(zip(self.vehicle_ids(cars), cars.tolist(), strict=True))
 
-    def __getstate__(self) -> NoReturn:
-        raise TypeError('The real CityFlow cannot be pickled or copied. Use engine="builtin".')
+    def snapshot(self) -> NoReturn:
+        raise TypeError('Snapshots and pickling need engine="builtin".')
+
+    def restore(self, snapshot: Snapshot) -> NoReturn:
+        self.snapshot()
 
     def seed(self, seed: int) -> None:
         super().seed(seed)

@@ -1,7 +1,6 @@
 """From a flow's list of roads to the lanes and links that its vehicles drive on."""
 
 import heapq
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
@@ -40,6 +39,7 @@ class Router:
         }
         self._gaps: dict[tuple[str, str], list[str]] = {}
         self._choices: dict[tuple[int, str, str | None], Link | None] = {}
+        self._searches: dict[str, tuple[list[_Reached], dict[str, str]]] = {}
         self._searched = 0
 
     def roads(self, route: tuple[str, ...]) -> list[str]:
@@ -61,20 +61,21 @@ class Router:
         return roads
 
     def _shortest_path(self, start: str, target: str) -> list[str]:
-        """Dijkstra's search. The result leaves out `start`."""
-        heap, costs, before = [_Reached(0.0, start)], {start: 0.0}, {}
-        while heap and heap[0].road != target:
-            road = heapq.heappop(heap).road
-            for successor in self._successors[road]:
-                cost = costs[road] + self._costs[successor]
-                if cost < costs.get(successor, math.inf):
-                    costs[successor], before[successor] = cost, road
-                    heapq.heappush(heap, _Reached(cost, successor))
-        self._searched += len(costs)
-        limits.require_at_most(
-            self._searched, limits.ROUTE_SEARCH_ROADS, "roads searched to fill gaps in routes"
-        )
-        if not heap:
+        """Dijkstra's search, resumed where the last one from `start` stopped. The result leaves out `start`.
+
+        A road costs the same from wherever it is entered, so the first way found to it is the shortest.
+        """
+        heap, before = self._searches.setdefault(start, ([_Reached(0.0, start)], {start: start}))
+        self._searched -= len(before)
+        while heap and target not in before:
+            nearest = heapq.heappop(heap)
+            for road in self._successors[nearest.road]:
+                if road not in before:
+                    before[road] = nearest.road
+                    heapq.heappush(heap, _Reached(nearest.cost + self._costs[road], road))
+        self._searched += len(before)
+        limits.require_at_most(self._searched, limits.ROUTE_SEARCH_ROADS, "roads searched for gaps in routes")
+        if target not in before:
             raise ValueError(f"no way leads from road {start!r} to road {target!r}")
         path = [target]
         while before[path[-1]] != start:

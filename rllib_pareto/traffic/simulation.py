@@ -1,7 +1,7 @@
 """The built-in engine: one network and one flow, stepped by the kernels."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from rllib_pareto.traffic.kernels.compiler import bind
 from rllib_pareto.traffic.kernels.lights import show_phase
 from rllib_pareto.traffic.kernels.spawning import TWISTER_WORDS, seed_twister
 from rllib_pareto.traffic.network import Network
+
+
+class Snapshot(NamedTuple):
+    world: records.World
+    planned_steps: int
 
 
 class Simulation:
@@ -61,12 +66,18 @@ class Simulation:
         self.show_phase = bind(show_phase, world, then=(0, 0))
         self._seed = bind(seed_twister, world, then=(0,))
 
+    def snapshot(self) -> Snapshot:
+        return Snapshot(_copy(self.world), self.planned_steps)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.adopt(_copy(snapshot.world), snapshot.planned_steps)
+
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.network, self.demand, self.interval, self.world, self.planned_steps
+        return self.network, self.demand, self.interval, self.snapshot()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.network, self.demand, self.interval, world, planned_steps = state
-        self.adopt(copy_world(world), planned_steps)  # arrays from Ray's object store are read-only
+        self.network, self.demand, self.interval, snapshot = state
+        self.restore(snapshot)
 
     def seed(self, seed: int) -> None:
         self._seed(seed)
@@ -124,5 +135,5 @@ class Simulation:
         return float(steps * self.interval / spawned) if spawned else 0.0
 
 
-def copy_world(world: records.World) -> records.World:
+def _copy(world: records.World) -> records.World:
     return records.World(*(array.copy() for array in world))

@@ -13,8 +13,9 @@ IDLE_FUEL = 0.1569
 
 @inlined
 def fuel_rate(speed: float, acceleration: float) -> float:
-    """Millilitres a second (Kamal, Mukai, Murata and Kawabe, IEEE TCST 21(3), 2013). Braking saves nothing."""
+    """Millilitres a second (Kamal, Mukai, Murata and Kawabe, IEEE TCST 21(3), 2013)."""
     cruising = IDLE_FUEL + speed * (2.450e-2 + speed * (-7.415e-4 + speed * 5.975e-5))
+    # The polynomial is fitted to acceleration only, so braking counts as cruising.
     return cruising + max(acceleration, 0.0) * (0.07224 + speed * (9.681e-2 + speed * 1.075e-3))
 
 

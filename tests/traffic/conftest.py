@@ -1,0 +1,27 @@
+import importlib.util
+
+import pytest
+
+from rllib_pareto.traffic import datasets
+
+
+@pytest.fixture
+def cityflow():
+    if importlib.util.find_spec("cityflow") is None:
+        pytest.skip("the optional cityflow package is not installed")
+
+
+@pytest.fixture(params=["builtin", "cityflow"])
+def engine(request):
+    if request.param == "cityflow":
+        request.getfixturevalue("cityflow")
+    return request.param
+
+
+@pytest.fixture
+def reference():
+    """The folders of public scenarios and their CityFlow traces, by name."""
+    folders = datasets.local_folders()
+    if not any(folder.joinpath("fixed.json.gz").exists() for folder in folders.values()):
+        pytest.skip(f"{datasets.DATA_VARIABLE} does not name a folder of scenarios with CityFlow traces")
+    return folders

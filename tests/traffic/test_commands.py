@@ -1,0 +1,62 @@
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from rllib_pareto.cli import scenario
+from rllib_pareto.cli.baselines import baselines
+from rllib_pareto.traffic.baselines import evaluate_controllers
+
+app = typer.Typer()
+app.command()(baselines)
+app.add_typer(scenario.app, name="scenario")
+
+
+def invoke(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_the_thesis_table(reference, tmp_path, engine):
+    csv = tmp_path / "table.csv"
+    invoke(
+        "baselines", "--scenario", "hangzhou_1x1", "--protocol", "thesis", "--engine", engine, "--csv", csv
+    )
+    table = pd.read_csv(csv, index_col="controller")[["travel_time", "speed_score", "lane_exits", "finished"]]
+    assert table.round(4).T.to_dict("list") == {
+        "fixed_time": [558.8368, 0.2180, 3313, 1655],
+        "sotl": [304.3209, 0.2758, 3899, 1944],
+        "max_pressure": [131.9104, 0.4245, 4327, 2156],
+    }
+
+
+def test_generate_check_and_run(tmp_path):
+    folder, csv = tmp_path / "town", tmp_path / "table.csv"
+    invoke("scenario", "generate", folder, "--rows", 1, "--columns", 3, "--seed", 4)
+    assert "agents: 3\n" in invoke("scenario", "check", folder / "config.json")
+    options = ["--controller", "demand", "--sweep", 2, "--generations", 1, "--population", 2, "--csv", csv]
+    assert "max_pressure ns=1 ew=2" in invoke(
+        "baselines", "--scenario", folder, "--episode-seconds", 200, *options
+    )
+    table = pd.read_csv(csv)
+    expected = evaluate_controllers(
+        {"scenario": {"rows": 1, "columns": 3, "seed": 4}, "episode_seconds": 200}, ["demand"]
+    )
+    assert table["return_waiting"][0] == pytest.approx(expected.column("waiting")[0])
+    assert table["controller"].iloc[-1].startswith("fixed_time ")
+    with pytest.raises(FileExistsError, match=r"roadnet\.json"):
+        invoke("scenario", "generate", folder)
+
+
+def test_check_warns_of_an_empty_scenario(tmp_path):
+    invoke("scenario", "generate", tmp_path, "--vehicles-per-hour", 0)
+    assert "warning: No vehicle" in invoke("scenario", "check", tmp_path)
+
+
+def test_list_and_fetch_find_the_data_folder(tmp_path, monkeypatch):
+    (tmp_path / "jinan_3x4").mkdir()
+    (tmp_path / "[bold]mine").mkdir()
+    monkeypatch.setenv("RLLIB_PARETO_DATA", str(tmp_path))
+    assert {"hangzhou_1x1", "[bold]mine"} <= set(invoke("scenario", "list").split())
+    assert f"{tmp_path}/jinan_3x4\nPlease cite: Schreiber" in invoke("scenario", "fetch", "jinan_3x4")
