@@ -39,7 +39,8 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         warnings.append(f"No vehicle appears in {seconds:g} s.")
     if stuck := sorted({network.track_ids[lane] for lanes in demand.dead_ends.values() for lane in lanes}):
         warnings.append(
-            f"Vehicles stop for ever on {len(stuck)} lanes, such as {stuck[0]!r}: no lane link continues their route."
+            f"Vehicles stop for ever on {len(stuck)} lanes, such as {stuck[0]!r}: "
+            "no lane link continues their route."
         )
     if scenario.lane_change:
         warnings.append("laneChange is true, so the cityflow package is needed.")

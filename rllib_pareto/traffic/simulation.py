@@ -33,7 +33,7 @@ class Simulation:
         world = records.World(
             status=status,
             cars=np.zeros(len(trips), records.CAR),
-            running=np.zeros(len(trips), np.int32),
+            running=np.zeros(len(trips), np.uint32),
             tracks=network.tracks.copy(),
             lights=network.lights.copy(),
             twister=np.zeros(TWISTER_WORDS, np.int64),

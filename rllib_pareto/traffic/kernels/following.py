@@ -26,6 +26,8 @@ def following_speed(
     limit: float, speed: float, kind: Record, lead_speed: float, lead: Record, gap: float, dt: float
 ) -> float:
     """`limit`, lowered to what the leader allows."""
+    if (speed + lead_speed == 0) & (gap - kind.min_gap < lead.usual_decel * dt * dt / 2 - _CLEAR_MARGIN):
+        return 0.0  # in a standing queue the safe speed is negative, and its value does not matter
     closing = max(speed - lead_speed, 0.0)
     limit = min(limit, (gap + (lead_speed + closing / 2) * dt - speed * dt / 2) / (kind.headway + dt / 2))
     # The safe speeds cost a root and four divisions each, so skip one that plainly exceeds the limit.
@@ -49,7 +51,7 @@ def following_speed(
 def _visible_tail(world: World, lane: int, car: Record) -> int:
     """A lane's tail. Cars admitted in this step are seen only by those admitted after them."""
     tail, step = world.tracks[lane].tail, world.status[0].step
-    if tail != NONE and world.cars[tail].admitted == step and not (car.admitted == step and lane < car.track):
+    if tail >= 0 and world.cars[tail].admitted == step and not (car.admitted == step and lane < car.track):
         return world.cars[tail].ahead
     return tail
 
@@ -64,7 +66,7 @@ def _nearest_on_links(world: World, lane: Record, distance: float) -> tuple[int,
     leader, gap = NONE, math.inf
     for slot in range(lane.first_link, lane.end_link):
         tail = world.tracks[world.lane_links[slot]].tail
-        if tail != NONE and _gap_to(world, distance, tail) < gap:
+        if tail >= 0 and _gap_to(world, distance, tail) < gap:
             leader, gap = tail, _gap_to(world, distance, tail)
     return leader, gap
 
@@ -72,7 +74,7 @@ def _nearest_on_links(world: World, lane: Record, distance: float) -> tuple[int,
 @inlined
 def find_leader(world: World, car: Record) -> tuple[int, float]:
     """The car that `car` follows, or NONE, and the gap to it."""
-    if car.ahead != NONE:
+    if car.ahead >= 0:
         ahead = world.cars[car.ahead]
         return car.ahead, ahead.position - world.kinds[ahead.kind].length - car.position
     behind = world.tracks[car.track]
@@ -80,7 +82,7 @@ def find_leader(world: World, car: Record) -> tuple[int, float]:
     while index >= 0:
         if behind.rank:
             tail = _visible_tail(world, index, car)
-            if tail != NONE:
+            if tail >= 0:
                 return tail, _gap_to(world, distance, tail)
         elif behind.on_links:
             return _nearest_on_links(world, behind, distance)

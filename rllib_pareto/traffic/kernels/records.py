@@ -16,8 +16,13 @@ STANDING_SPEED = 0.1
 STRAIGHT = 3  # the rank of a movement that is not a turn
 
 
+# numba tests every signed index for wrapping round. These are never negative, and used at every step.
+_UNSIGNED = ("track", "kind", "lane", "end_lane", "other_link", "agent")
+
+
 def _record(reals: str = "", integers: str = "") -> np.dtype:
-    fields = [(name, "f8") for name in reals.split()] + [(name, "i4") for name in integers.split()]
+    fields = [(name, "f8") for name in reals.split()]
+    fields += [(name, "u4" if name in _UNSIGNED else "i4") for name in integers.split()]
     return np.dtype(fields, align=True)
 
 

@@ -78,7 +78,7 @@ def _choose_speed(world: World, car: Record, dt: float) -> None:
     kind, track = world.kinds[car.kind], world.tracks[car.track]
     speed = min(kind.max_speed, car.speed + kind.max_accel * dt, track.speed_limit)
     leader, gap = find_leader(world, car)
-    if leader != NONE:
+    if leader >= 0:
         lead = world.cars[leader]
         speed = following_speed(speed, car.speed, kind, lead.speed, world.kinds[lead.kind], gap, dt)
     car.next_blocker = NONE

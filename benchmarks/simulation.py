@@ -1,0 +1,218 @@
+"""The built-in traffic engine beside the real CityFlow: speed, agreement and scaling.
+
+python -m benchmarks.simulation [speed] [agreement] [scaling] [--repeats N]
+"""
+
+import argparse
+import importlib.util
+import multiprocessing
+import platform
+import resource
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rllib_pareto.traffic import Engine, SignalControl, datasets, formats
+from rllib_pareto.traffic.controllers import act_on_observations
+from rllib_pareto.traffic.real_cityflow import open_cityflow
+from rllib_pareto.traffic.scenario import Scenario, load_scenario
+
+STEPS = 3600
+HAS_CITYFLOW = importlib.util.find_spec("cityflow") is not None
+Row = list[str]
+
+
+def print_table(title: str, rows: Iterator[Row]) -> None:
+    header = next(rows)
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def print_versions() -> None:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "pymoo"))
+    peer = "installed" if HAS_CITYFLOW else "not installed"
+    print(f"Python {platform.python_version()}, {versions}, {platform.machine()}; cityflow is {peer}.")
+
+
+def spread(values: list[float], digits: int = 0) -> str:
+    """The median, then the range."""
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def cpu_milliseconds(run: Callable[[], Any]) -> float:
+    start = time.process_time()
+    run()
+    return (time.process_time() - start) * 1000
+
+
+def compare(runs: list[Callable[[], Any]], repeats: int) -> Row:
+    """Time the runs in turn. Each after the first is also given as a multiple of the first."""
+    runs[0]()
+    ours, *peers = map(
+        list, zip(*([cpu_milliseconds(run) for run in runs] for _ in range(repeats)), strict=True)
+    )
+    cells = [spread(ours, 1)]
+    for peer in peers:
+        cells += [spread(peer), spread([theirs / own for theirs, own in zip(peer, ours, strict=True)], 1)]
+    return cells
+
+
+def scenarios() -> dict[str, Scenario]:
+    """The default grid, and the named scenarios that are on this machine."""
+    names = [*datasets.local_folders(), *filter(datasets.is_downloaded, datasets.DATASETS)]
+    return {"generated 2x2": load_scenario()} | {name: load_scenario(name) for name in names}
+
+
+def run_steps(engine: Any, changes: dict[int, list[tuple[str, int]]]) -> None:
+    engine.reset(True)
+    for step in range(STEPS):
+        for change in changes.get(step, ()):
+            engine.set_tl_phase(*change)
+        engine.next_step()
+
+
+def bare_cityflow(scenario: Scenario, fixed_plan: bool) -> Any:
+    return open_cityflow(
+        scenario.network, scenario.demand(), scenario.interval, fixed_plan, lane_change=False
+    )
+
+
+def next_step_rows(repeats: int) -> Iterator[Row]:
+    yield ["Scenario", "Built-in, ms", *(["CityFlow, ms", "Ratio"] if HAS_CITYFLOW else [])]
+    for name, scenario in scenarios().items():
+        with tempfile.TemporaryDirectory() as folder:
+            config = formats.Config(1.0, 0, f"{folder}/", "roadnet", "flow", False, False)
+            Path(folder, "config").write_bytes(msgspec.json.encode(config))
+            Path(folder, "roadnet").write_bytes(scenario.roadnet.content)
+            Path(folder, "flow").write_bytes(scenario.flow.content)
+            engines = [
+                Engine(Path(folder, "config")),
+                *([bare_cityflow(scenario, True)] if HAS_CITYFLOW else []),
+            ]
+        yield [name, *compare([partial(run_steps, engine, {}) for engine in engines], repeats)]
+
+
+def demand_episode(task: SignalControl) -> list[Any]:
+    """Run `demand`, and return its actions."""
+    observations, actions = task.reset(0), []
+    for _ in range(task.horizon):
+        actions.append(act_on_observations("demand", observations))
+        observations, _, _ = task.step(actions[-1])
+    return actions
+
+
+def replay_episode(task: SignalControl, actions: list[Any]) -> None:
+    task.reset(0)
+    for action in actions:
+        task.step(action)
+    task.metrics()
+
+
+def actions_and_phase_changes(task: SignalControl) -> tuple[list[Any], dict[int, list[tuple[str, int]]]]:
+    shown = [[0] * len(task.network.intersections)]
+    task.watchers.append(lambda simulation: shown.append(simulation.world.lights["phase"].tolist()))
+    actions = demand_episode(task)
+    task.watchers.clear()
+    names = list(task.network.light_index)
+    return actions, {
+        step: [
+            (name, new)
+            for name, old, new in zip(names, shown[step], shown[step + 1], strict=True)
+            if old != new
+        ]
+        for step in range(STEPS)
+    }
+
+
+def episode_rows(repeats: int) -> Iterator[Row]:
+    peers = ["Env on CityFlow, ms", "Ratio", "CityFlow's steps alone, ms", "Ratio"]
+    yield ["Scenario", "Env on built-in, ms", *(peers if HAS_CITYFLOW else [])]
+    for name, scenario in scenarios().items():
+        config = {"scenario": {"roadnet": scenario.roadnet.pack(), "flow": scenario.flow.pack()}}
+        task = SignalControl(config)
+        actions, changes = actions_and_phase_changes(task)
+        runs = [partial(replay_episode, task, actions)]
+        if HAS_CITYFLOW:
+            runs.append(partial(replay_episode, SignalControl(config | {"engine": "cityflow"}), actions))
+            runs.append(partial(run_steps, bare_cityflow(scenario, False), changes))
+        yield [name, *compare(runs, repeats)]
+
+
+def agreement_rows(networks: int) -> Iterator[Row]:
+    from tests.traffic.irregular import largest_difference, write_irregular
+
+    yield ["Irregular networks", "Agreeing to 1e-6", "Largest difference"]
+    differences = []
+    for seed in range(networks):
+        with tempfile.TemporaryDirectory() as folder:
+            differences.append(largest_difference(write_irregular(folder, seed)))
+    yield [str(networks), str(sum(difference < 1e-6 for difference in differences)), f"{max(differences):g}"]
+
+
+def scaling_row(size: int, repeats: int) -> Row:
+    demand_episode(SignalControl({"scenario": {"rows": 1, "columns": 1, "seed": 1}}))  # loads the kernels
+    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    task = SignalControl({"scenario": {"rows": size, "columns": size}})
+    set_up, running = time.process_time() - start, []
+    task.watchers.append(lambda simulation: running.append(len(simulation.running)))
+    actions = demand_episode(task)
+    task.watchers.clear()
+    times = [cpu_milliseconds(partial(replay_episode, task, actions)) for _ in range(repeats)]
+    megabytes = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    return [
+        f"{size}x{size}",
+        f"{task.network.lane_count:,}",
+        f"{task.metrics()['spawned']:,.0f}",
+        f"{max(running):,}",
+        f"{set_up:.1f}",
+        spread(times),
+        f"{statistics.median(times) * 1e6 / sum(running):.0f}",
+        f"{megabytes:.0f}",
+    ]
+
+
+def scaling_rows(repeats: int) -> Iterator[Row]:
+    yield [
+        "Grid",
+        "Lanes",
+        "Trips",
+        "Most running",
+        "Set-up, s",
+        "Episode, ms",
+        "ns a vehicle-step",
+        "Added MB",
+    ]
+    for size in (3, 10, 20, 30):
+        with ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn")
+        ) as process:  # for its own peak memory
+            yield process.submit(scaling_row, size, repeats).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["scaling", "speed", "agreement"])
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--networks", type=int, default=100)
+    arguments = parser.parse_args()
+    print_versions()
+    if "scaling" in arguments.parts:
+        print_table("Generated grids", scaling_rows(arguments.repeats))
+    if "speed" in arguments.parts:
+        print_table("3,600 calls of `next_step()`", next_step_rows(arguments.repeats))
+        print_table("A whole env episode", episode_rows(arguments.repeats))
+    if "agreement" in arguments.parts and HAS_CITYFLOW:
+        print_table("Agreement with CityFlow", agreement_rows(arguments.networks))
+
+
+if __name__ == "__main__":
+    main()
