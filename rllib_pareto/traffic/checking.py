@@ -1,5 +1,6 @@
 """Reading a scenario in full, and describing it."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 from rllib_pareto.traffic.junctions import plan_junctions
@@ -44,8 +45,12 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         )
     if scenario.lane_change:
         warnings.append("laneChange is true, so the cityflow package is needed.")
-    try:
-        require_safe_flows(network, demand, scenario.interval)
-    except ValueError as error:
-        warnings.append(str(error))
+    for require in (
+        network.require_fixed_plans,
+        partial(require_safe_flows, network, demand, scenario.interval),
+    ):
+        try:
+            require()
+        except ValueError as error:
+            warnings.append(str(error))
     return Summary(facts, warnings)

@@ -83,7 +83,7 @@ class Boundary(_Item, frozen=True):
 
     id: Name
     point: Point
-    roads: list[str]
+    roads: Annotated[list[str], Meta(max_length=limits.ROADS_PER_INTERSECTION)]
     virtual: bool
 
 

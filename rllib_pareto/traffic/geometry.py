@@ -6,6 +6,7 @@ from itertools import pairwise
 from rllib_pareto.traffic.formats import Point
 
 Polyline = list[complex]
+Pose = tuple[complex, complex]  # a point and a unit direction
 
 
 def polyline(points: list[Point]) -> Polyline:
@@ -52,8 +53,7 @@ def lane_lines(road: Polyline, widths: list[float]) -> list[Polyline]:
     return lines
 
 
-def pose_at(line: Polyline, distance: float) -> tuple[complex, complex]:
-    """The point at a distance along a line, and the direction there."""
+def pose_at(line: Polyline, distance: float) -> Pose:
     distance = max(distance, 0.0)
     for start, end in pairwise(line):
         span = _norm(end - start)
@@ -63,10 +63,9 @@ def pose_at(line: Polyline, distance: float) -> tuple[complex, complex]:
     return line[-1], unit(line[-1] - line[-2])
 
 
-def default_link(start_lane: Polyline, end_lane: Polyline, width: float) -> Polyline:
-    """The Bézier curve that joins two untrimmed lanes when the file gives no points."""
-    start, leaving = pose_at(start_lane, length(start_lane) - width)
-    end, arriving = pose_at(end_lane, width)
+def default_link(lane_end: Pose, lane_start: Pose, width: float) -> Polyline:
+    """The Bézier curve that joins two lanes when the file gives no points."""
+    (start, leaving), (end, arriving) = lane_end, lane_start
     reach = _norm(end - start) / 2
     if reach < 5 <= width:
         second, third = start + leaving * 5, end + arriving * 5  # the sign is CityFlow's

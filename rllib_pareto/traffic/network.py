@@ -40,7 +40,8 @@ class Network:
         self.track_ids: list[str] = []
         self.lines: list[geometry.Polyline] = []
         self.links: list[list[Link]] = []  # per intersection
-        self._untrimmed: list[geometry.Polyline] = []
+        self._lane_starts: list[geometry.Pose] = []
+        self._lane_ends: list[geometry.Pose] = []
         with located(self.name):
             self._check_names_and_size()
             for road in self.roads.values():
@@ -61,7 +62,7 @@ class Network:
         limits.require_at_most(sum(len(road.lanes) for road in self.roadnet.roads), limits.LANES, "lanes")
         lane_points = sum(len(road.lanes) * len(road.points) for road in self.roadnet.roads)
         limits.require_at_most(lane_points, limits.LANE_POINTS, "points on lanes")
-        segment_pairs = link_count = 0
+        segment_pairs = link_count = phase_flags = 0
         for node in self.nodes.values():
             if unknown := [road for road in node.roads if road not in self.roads]:
                 raise ValueError(f"intersection {node.id!r} lists the unknown road {unknown[0]!r}")
@@ -70,6 +71,8 @@ class Network:
             limits.require_at_most(len(links), limits.LINKS_PER_INTERSECTION, f"lane links in {node.id!r}")
             segment_pairs += sum(len(link.points) or 11 for link in links) ** 2 // 2
             link_count += len(links)
+            phase_flags += len(node.road_links) * len(node.traffic_light.lightphases)
+        limits.require_at_most(phase_flags, limits.PHASE_FLAGS, "phases times road links")
         limits.require_at_most(link_count, limits.LINKS, "lane links")
         limits.require_at_most(segment_pairs, limits.SEGMENT_PAIRS, "pairs of lane link segments")
 
@@ -81,14 +84,14 @@ class Network:
 
     def _add_lanes(self, road: Road) -> None:
         line, widths = geometry.polyline(road.points), [lane.width for lane in road.lanes]
-        trimmed = geometry.trimmed(
-            line, self._trim(road.start_intersection), self._trim(road.end_intersection)
-        )
+        at_start, at_end = self._trim(road.start_intersection), self._trim(road.end_intersection)
         self.road_lanes[road.id] = range(len(self.lines), len(self.lines) + len(widths))
         self.lane_roads += [road] * len(widths)
         self.track_ids += [f"{road.id}_{index}" for index in range(len(widths))]
-        self.lines += geometry.lane_lines(trimmed, widths)
-        self._untrimmed += geometry.lane_lines(line, widths)
+        self.lines += geometry.lane_lines(geometry.trimmed(line, at_start, at_end), widths)
+        for untrimmed in geometry.lane_lines(line, widths):
+            self._lane_starts.append(geometry.pose_at(untrimmed, at_start))
+            self._lane_ends.append(geometry.pose_at(untrimmed, geometry.length(untrimmed) - at_end))
 
     def _add_links(self, node: Intersection) -> None:
         self.links.append([])
@@ -127,17 +130,19 @@ class Network:
         self.track_ids.append(f"{self.track_ids[start]}_TO_{self.track_ids[end]}")
         self.lines.append(
             geometry.polyline(link.points)
-            or geometry.default_link(self._untrimmed[start], self._untrimmed[end], node.width)
+            or geometry.default_link(self._lane_ends[start], self._lane_starts[end], node.width)
         )
 
     def _conflicts(self) -> np.ndarray:
-        found = [np.zeros(0, records.CONFLICT)]
+        found, total = [np.zeros(0, records.CONFLICT)], 0
         for links in filter(None, self.links):
             lines = [self.lines[link.track] for link in links]
             room = np.zeros(len(links) ** 2, records.CONFLICT)
             bounds = np.array([0, *accumulate(map(len, lines))])
             count = find_crossings(np.array(list(chain(*lines))), bounds, links[0].track, room)
             found.append(room[:count].copy())
+            total += count
+            limits.require_at_most(total, limits.CONFLICTS, f"{self.name}: conflict points")
         conflicts = np.concatenate(found, dtype=records.CONFLICT)
         order = np.argsort(conflicts["link"], kind="stable")
         is_cut = np.diff(conflicts["link"][order], prepend=-1, append=-1) != 0

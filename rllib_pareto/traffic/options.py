@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.formats import convert
@@ -16,4 +17,5 @@ def read_options(options: Mapping[str, Any], kind: type[S], place: str) -> S:
     for key in options:
         if key not in kind.__struct_fields__:
             raise unknown_name(f"{place} key", key, kind.__struct_fields__)
-    return convert(dict(options), kind, place)
+    plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
+    return convert(plain, kind, place)

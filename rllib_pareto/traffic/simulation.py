@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.demand import Demand
 from rllib_pareto.traffic.kernels import records, stepping
 from rllib_pareto.traffic.kernels.compiler import bind
@@ -101,7 +102,7 @@ class Simulation:
         pass
 
     def _plan_further(self) -> None:
-        steps = math.ceil(self.planned_steps * 1.25)
+        steps = max(min(math.ceil(self.planned_steps * 1.25), limits.STEPS), self.planned_steps + 1)
         trips = self.demand.trips(self.interval, steps)
         cars, running = np.resize(self.world.cars, len(trips)), np.resize(self.world.running, len(trips))
         self.adopt(self.world._replace(trips=trips, cars=cars, running=running), steps)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.junctions import Junction
 from rllib_pareto.traffic.kernels import records
 from rllib_pareto.traffic.network import Network
@@ -41,6 +42,10 @@ def wire(
         )
     green_count = max(len(agent.greens) for agent in agents)
     movement_count = max(1, *(len(agent.movements) for agent in agents))
+    padded_flags = len(agents) * green_count * movement_count
+    limits.require_at_most(
+        padded_flags, limits.PHASE_FLAGS, f"{network.name}: phases times movements, padded"
+    )
     signals = np.zeros(len(agents) + 1, records.SIGNAL)
     greens = np.zeros((len(agents), green_count), np.int32)
     serves = np.zeros((len(agents), green_count, movement_count), bool)

@@ -72,7 +72,7 @@ def test_all_red_is_added_when_phase_0_is_an_ordinary_green(make):
 def test_greens_and_clearance_can_be_chosen(make):
     task = make([], phases={CENTRE: [4, 2]}, clearance_phase="all_red", decision_interval=4, clearance=1)
     assert phases_shown(task, [0, 1]) == [4, 4, 4, 4, 9, 2, 2, 2]
-    assert make([], phases=4).action_space.n == 4
+    assert make([], phases=np.int64(4)).action_space.n == 4
 
 
 def test_a_clearance_longer_than_the_interval_is_not_cut_short(make):

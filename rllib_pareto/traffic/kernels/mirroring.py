@@ -36,8 +36,9 @@ def mirror_step(
         )
     for slot in range(status.running):
         index = world.running[slot]
-        if world.cars[index].arrived != status.step:
-            finish(status, world.cars[index], world.trips[index])
+        # Whatever CityFlow reports, no car may finish twice: that would corrupt the hash of priorities.
+        if world.cars[index].arrived != status.step and world.cars[index].finished == NONE:
+            finish(world, index)
     for slot in range(len(cars)):
         world.running[slot] = cars[slot]
     status.running = len(cars)

@@ -58,7 +58,7 @@ class World(NamedTuple):
     tracks: np.ndarray
     lights: np.ndarray  # a LIGHT for each intersection that is not virtual
     twister: np.ndarray  # the random generator's words
-    buckets: np.ndarray  # cars hashed by priority
+    buckets: np.ndarray  # the living cars, hashed by priority
     trips: np.ndarray  # in order of spawning
     kinds: np.ndarray
     paths: np.ndarray  # runs of tracks, each ended by NONE or DEAD_END
@@ -77,7 +77,7 @@ SIGNAL = _record(
 # `first_lane:first_exit` and `first_exit:end` are slices of `Control.movement_lanes`.
 MOVEMENT = _record(integers="first_lane first_exit end red_from")
 # Sums since the last decision. `agent` controls the lane's end and `upstream` its start.
-METER = _record("fuel", "vehicle_steps queue_steps buffer_steps stops agent upstream is_approach")
+METER = _record("fuel buffer_steps", "vehicle_steps queue_steps stops agent upstream is_approach")
 SENSOR = _record(
     "reach mean_vehicles mean_queue",
     "vehicles queued buffered within_half within_one within_two longest_wait",

@@ -57,14 +57,25 @@ def _draw_priority(world: World, index: int) -> None:
         priority = np.int32(_draw(world.status[0], world.twister))
         bucket = priority % len(world.buckets)
         other = world.buckets[bucket]
-        while other != NONE and (
-            world.cars[other].priority != priority or world.cars[other].finished != NONE
-        ):
+        while other != NONE and world.cars[other].priority != priority:
             other = world.cars[other].same_bucket
         if other == NONE:
             world.cars[index].priority, world.cars[index].same_bucket = priority, world.buckets[bucket]
             world.buckets[bucket] = index
             return
+
+
+@inlined
+def release_priority(world: World, index: int) -> None:
+    car = world.cars[index]
+    bucket = car.priority % len(world.buckets)
+    other = world.buckets[bucket]
+    if other == index:
+        world.buckets[bucket] = car.same_bucket
+        return
+    while world.cars[other].same_bucket != index:
+        other = world.cars[other].same_bucket
+    world.cars[other].same_bucket = car.same_bucket
 
 
 @inlined

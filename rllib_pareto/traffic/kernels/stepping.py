@@ -6,7 +6,7 @@ from rllib_pareto.traffic.kernels.compiler import inlined, kernel
 from rllib_pareto.traffic.kernels.following import find_leader, following_speed, safe_speed
 from rllib_pareto.traffic.kernels.lights import follow_fixed_plans, show_phase
 from rllib_pareto.traffic.kernels.records import DEAD_END, NONE, Record, World
-from rllib_pareto.traffic.kernels.spawning import spawn
+from rllib_pareto.traffic.kernels.spawning import release_priority, spawn
 from rllib_pareto.traffic.kernels.yielding import intersection_speed
 
 
@@ -91,10 +91,12 @@ def _choose_speed(world: World, car: Record, dt: float) -> None:
 
 
 @inlined
-def finish(status: Record, car: Record, trip: Record) -> None:
+def finish(world: World, index: int) -> None:
+    car, status = world.cars[index], world.status[0]
+    release_priority(world, index)
     car.finished, car.blocker = status.step, NONE
     status.finished += 1
-    status.finished_steps += status.step - trip.step
+    status.finished_steps += status.step - world.trips[index].step
 
 
 @inlined
@@ -109,7 +111,7 @@ def _change_track(world: World, index: int) -> None:
         if car.next_track < 0:
             if car.next_track == DEAD_END:
                 status.overrun = index
-            finish(status, car, world.trips[index])
+            finish(world, index)
             return
         car.position -= world.tracks[car.track].length
         car.cursor += 1
