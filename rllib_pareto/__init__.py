@@ -1,0 +1,54 @@
+"""Multi-objective reinforcement learning for Ray RLlib. Importing this registers its algorithms and envs."""
+
+from rllib_pareto.algorithms.deep_mosarsa import DeepMOSARSA, DeepMOSARSAConfig, DeepMOSARSAPolicy
+from rllib_pareto.algorithms.guests import RuleModule
+from rllib_pareto.algorithms.hbmorl import HBMORL, HBMORLConfig, HBMORLPolicy
+from rllib_pareto.algorithms.moq import MOQ, MOQConfig, MOQPolicy
+from rllib_pareto.algorithms.mosarsa import MOSARSA, MOSARSAConfig, MOSARSAPolicy
+from rllib_pareto.algorithms.pdqn import PDQN, PDQNConfig, PDQNPolicy
+from rllib_pareto.algorithms.pql import PQL, PQLConfig, PQLPolicy
+from rllib_pareto.algorithms.scalarized_q import ScalarizedQ, ScalarizedQConfig, ScalarizedQPolicy
+from rllib_pareto.core.callback import ParetoCallback
+from rllib_pareto.core.distribution import HypervolumeDistribution
+from rllib_pareto.core.environments import make_env, register_env
+from rllib_pareto.core.local import local_ray
+from rllib_pareto.loading import evaluate, load_agent, load_policy
+from rllib_pareto.pareto import Front
+from rllib_pareto.registry import register
+
+register()
+
+__all__ = [
+    "HBMORL",
+    "MOQ",
+    "MOSARSA",
+    "PDQN",
+    "PQL",
+    "DeepMOSARSA",
+    "DeepMOSARSAConfig",
+    "DeepMOSARSAPolicy",
+    "Front",
+    "HBMORLConfig",
+    "HBMORLPolicy",
+    "HypervolumeDistribution",
+    "MOQConfig",
+    "MOQPolicy",
+    "MOSARSAConfig",
+    "MOSARSAPolicy",
+    "PDQNConfig",
+    "PDQNPolicy",
+    "PQLConfig",
+    "PQLPolicy",
+    "ParetoCallback",
+    "RuleModule",
+    "ScalarizedQ",
+    "ScalarizedQConfig",
+    "ScalarizedQPolicy",
+    "evaluate",
+    "load_agent",
+    "load_policy",
+    "local_ray",
+    "make_env",
+    "register",
+    "register_env",
+]

@@ -1,0 +1,1 @@
+"""A folder per algorithm, over the shared bases in `tabular` and `deep`."""

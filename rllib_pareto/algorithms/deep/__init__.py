@@ -1,0 +1,1 @@
+"""What the deep algorithms share: encoders, replay, exploration and the update loop."""

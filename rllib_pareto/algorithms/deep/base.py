@@ -1,0 +1,141 @@
+"""A module that holds a torch network, and the updater that trains it from a replay."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from ray.rllib.policy.sample_batch import SampleBatch
+from torch import nn
+
+from rllib_pareto.algorithms.deep import defaults
+from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
+from rllib_pareto.algorithms.deep.replay import Replay
+from rllib_pareto.core.module import DISCOUNTS, Arrays, ParetoModule, Updater
+
+_LEAST_LR_SHARE = 0.05
+_RECENT_STEPS = 4_000
+
+
+class Transitions(NamedTuple):
+    features: torch.Tensor
+    actions: torch.Tensor
+    rewards: torch.Tensor  # in the env's units
+    discounts: torch.Tensor
+    next_features: torch.Tensor
+    next_legal: torch.Tensor
+
+
+class NetworkModule(ParetoModule):
+    def setup(self) -> None:
+        super().setup()
+        for name, value in (defaults.CONTINUING if self.problem.continuing else defaults.EPISODIC).items():
+            if getattr(self.settings, name, None) is None:
+                setattr(self.settings, name, value)
+        self.device = torch.device("cpu")
+        self.version = 0  # counts the times that weights were set from outside
+        self.storage_type: type = np.float16 if self.problem.traffic == "lanes" else np.float32
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.settings.seed)
+            self.network = self.build_network().eval()
+
+    def build_network(self) -> nn.Module:
+        raise NotImplementedError
+
+    def features(self, observations: np.ndarray) -> np.ndarray:
+        """Float32 network inputs for flat observations."""
+        raise NotImplementedError
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self.device)
+
+    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
+        """`self.network` is the target network."""
+        raise NotImplementedError
+
+    def get_arrays(self) -> Arrays:
+        return {
+            f"network.{name}": to_numpy(value).copy() for name, value in self.network.state_dict().items()
+        }
+
+    def set_arrays(self, arrays: Arrays) -> None:
+        self.network.load_state_dict(
+            {name: torch.tensor(arrays[f"network.{name}"]) for name in self.network.state_dict()}
+        )
+        self.version += 1
+
+
+class ReplayUpdater(Updater):
+    saved: Any = ("trainee", "replay", "rng", "updates", "owed", "decay_from", "mean_loss")
+
+    def __init__(self, module: NetworkModule, learner: Any, seed: np.random.SeedSequence) -> None:
+        super().__init__(module, learner, seed)
+        module.device = torch.device(learner.device or "cpu")
+        self.trainee = Trainee(module.network.to(module.device), self.settings.tau, self.settings.grad_clip)
+        self.replay, self.rng = Replay(self.settings.replay_capacity), np.random.default_rng(seed)
+        self.updates = self.decay_from = 0
+        self.owed = self.mean_loss = 0.0
+        self._version = module.version
+
+    def learn(self, batch: SampleBatch, env_steps: int) -> None:
+        module = self.module
+        if self._version != module.version:
+            self.trainee.follow_average()
+            self._version = module.version
+        legal = module.legal_actions(batch[SampleBatch.NEXT_OBS])
+        self.replay.add(
+            {
+                "features": module.features(batch[SampleBatch.OBS]).astype(module.storage_type),
+                "actions": np.asarray(batch[SampleBatch.ACTIONS], np.int64),
+                "rewards": np.asarray(batch[SampleBatch.REWARDS], np.float32),
+                "discounts": np.asarray(batch[DISCOUNTS], np.float32),
+                "next_features": module.features(batch[SampleBatch.NEXT_OBS]).astype(module.storage_type),
+                "next_legal": legal | ~legal.any(axis=1, keepdims=True),
+            }
+        )
+        is_ready = self.prepare(
+            batch, module.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
+        )
+        self.owed += is_ready * env_steps * self.settings.updates_per_step
+        while self.owed >= 1:
+            self._update()
+            self.owed -= 1
+
+    def prepare(self, batch: SampleBatch, is_warm: bool) -> bool:
+        """Take note of a fragment, and say whether updates can run."""
+        return is_warm
+
+    @property
+    def lr(self) -> float:
+        """It falls with the updates made, not towards an end, so it suits a run of any length."""
+        share = 1 / (1 + (self.updates - self.decay_from) / self.settings.lr_decay_updates)
+        return self.settings.lr * max(share, _LEAST_LR_SHARE)
+
+    def _update(self) -> None:
+        module, latest = self.module, self.replay.added
+        if module.problem.continuing:  # the jams of the first episodes never come back, so forget them
+            latest = max(_RECENT_STEPS * self.settings.agent_count, latest // 2)
+        columns = self.replay.sample(self.settings.batch_size, self.rng, latest)
+        batch = Transitions(
+            **{name: torch.from_numpy(column).to(module.device) for name, column in columns.items()}
+        )
+        if module.storage_type is not np.float32:
+            batch = batch._replace(features=batch.features.float(), next_features=batch.next_features.float())
+        loss = module.loss(self.trainee.network, batch, self.rng)
+        self.trainee.step(loss, self.lr)
+        self.updates += 1
+        if self.updates % 16 == 0:
+            self.mean_loss += 0.1 * (loss.item() - self.mean_loss)
+            if not np.isfinite(self.mean_loss):
+                raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        self._version = self.module.version
+
+    def statistics(self) -> dict[str, float]:
+        return {
+            "loss": self.mean_loss,
+            "lr": self.lr,
+            "updates": self.updates,
+            "replay_size": len(self.replay),
+        }

@@ -1,0 +1,120 @@
+"""Encoders: features in, and out an embedding (batch, width) or one per action (batch, actions, width)."""
+
+import itertools
+import math
+import pkgutil
+from collections.abc import Sequence
+
+import gymnasium as gym
+import torch
+from torch import nn
+
+from rllib_pareto.algorithms.deep.features import Features
+from rllib_pareto.traffic.observation import split
+
+
+def mlp(sizes: Sequence[int]) -> nn.Sequential:
+    pairs = itertools.pairwise(sizes)
+    return nn.Sequential(
+        *(layer for inputs, outputs in pairs for layer in (nn.Linear(inputs, outputs), nn.ReLU()))
+    )
+
+
+class Encoder(nn.Module):
+    width: int
+    per_action = False
+
+
+class StateEncoder(Encoder):
+    """An MLP over the vector features and a small convolutional network's output for each image."""
+
+    def __init__(self, features: Features, hidden_sizes: Sequence[int]) -> None:
+        super().__init__()
+        self.shapes = features.image_shapes
+        self.sizes = [features.vector_size, *map(math.prod, self.shapes)]
+        self.eyes = nn.ModuleList(_convolutions(*shape) for shape in self.shapes)
+        seen = sum(
+            eye(torch.zeros(1, *shape)).shape[1] for eye, shape in zip(self.eyes, self.shapes, strict=True)
+        )
+        self.body = mlp([features.vector_size + seen, *hidden_sizes])
+        self.width = hidden_sizes[-1]
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if self.shapes:
+            vector, *images = features.split(self.sizes, dim=1)
+            parts = zip(self.eyes, images, self.shapes, strict=True)
+            features = torch.cat(
+                [vector, *(eye(image.unflatten(1, shape)) for eye, image, shape in parts)], dim=1
+            )
+        return self.body(features)
+
+
+def _convolutions(channels: int, height: int, width: int) -> nn.Sequential:
+    """Halves the image until it is about 8 pixels wide."""
+    halvings = max(0, math.ceil(math.log2(max(height, width) / 8)))
+    layers: list[nn.Module] = []
+    for inputs, outputs in itertools.pairwise([channels, *([16, 32, 32, 32][:halvings])]):
+        layers += [nn.Conv2d(inputs, outputs, 3, stride=2, padding=1), nn.ReLU()]
+    return nn.Sequential(*layers, nn.Flatten())
+
+
+class PhaseEncoder(Encoder):
+    """Embeds each movement, and describes a phase by the movements it serves and by the rest.
+
+    All movements and phases share their weights, so one network fits any intersection.
+    """
+
+    per_action = True
+
+    def __init__(self, movement_features: int, hidden_sizes: Sequence[int]) -> None:
+        super().__init__()
+        self.movement_features = movement_features
+        self.movement = mlp([movement_features, hidden_sizes[0], hidden_sizes[0]])
+        self.phase = mlp([2 * hidden_sizes[0], *hidden_sizes[1:]])
+        self.width = hidden_sizes[-1] if len(hidden_sizes) > 1 else 2 * hidden_sizes[0]
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        movements, serves, _ = split(observations)
+        if movements.shape[2] != self.movement_features:
+            raise ValueError("These observations are for other objectives or road groups than the policy's.")
+        embedded = self.movement(torch.log1p(2 * movements))
+        waits = serves.amax(dim=1, keepdim=True) - serves  # padding is served by no phase
+        # Sums, since costs add up over movements; a typical phase serves two of eight.
+        return self.phase(torch.cat([serves @ embedded / 2, waits @ embedded / 6], dim=2))
+
+
+class OwnEncoder(Encoder):
+    """A user's module. It gets float observations: in their own shape from a Box, and otherwise flat."""
+
+    def __init__(self, path: str, space: gym.Space, flat_size: int) -> None:
+        super().__init__()
+        try:
+            encoder_class = pkgutil.resolve_name(path)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(
+                f"Cannot import the encoder {path!r}. Define it in a module that workers can import."
+            ) from error
+        self.inner = encoder_class(space)
+        self.shape = space.shape if isinstance(space, gym.spaces.Box) else (flat_size,)
+        output = self.inner.eval()(torch.zeros(2, *self.shape))
+        if output.ndim != 2:
+            raise ValueError(f"The encoder {path!r} must give (batch, features), not {tuple(output.shape)}.")
+        self.width = output.shape[1]
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.inner(observations.reshape(-1, *self.shape))
+
+
+class ActionHead(nn.Module):
+    """An encoder and a linear layer that give (batch, actions, outputs)."""
+
+    def __init__(self, encoder: Encoder, actions: int, outputs: int) -> None:
+        super().__init__()
+        self.encoder, self.outputs = encoder, outputs
+        self.last = nn.Linear(encoder.width, outputs * (1 if encoder.per_action else actions))
+        with torch.no_grad():
+            self.last.weight.mul_(0.1)
+            self.last.bias.zero_()
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return self.last(self.encoder(features)).view(len(features), -1, self.outputs)

@@ -1,0 +1,76 @@
+"""Flat observations as network inputs, and as cells for counting visits."""
+
+import math
+
+import numpy as np
+
+from rllib_pareto.envs.spaces import Flattener, is_image
+
+_MOST_CATEGORIES = 256
+_LARGEST_SIDE = 96  # larger images are subsampled, or the replay would hold only a few
+CELLS = 2**16
+_CELLS_OF_FLOATS, _FEWEST_BINS, _MOST_BINS = 4_096, 5, 24
+
+
+class Features:
+    """Floats scaled by their bounds (or logarithmically without any), small integers also one-hot, then images."""
+
+    def __init__(self, flattener: Flattener) -> None:
+        plain = np.ones(flattener.size, dtype=bool)
+        self.image_shapes: list[tuple[int, ...]] = []
+        pixels = [np.zeros(0, int)]
+        for (_, leaf), part in zip(flattener.leaves, flattener.slices, strict=True):
+            if is_image(leaf):
+                plain[part] = False
+                positions = np.arange(part.start, part.stop).reshape(leaf.shape)
+                if leaf.shape[0] < leaf.shape[2]:
+                    positions = positions.transpose(1, 2, 0)
+                stride = math.ceil(max(positions.shape[:2]) / _LARGEST_SIDE)
+                positions = positions[::stride, ::stride].transpose(2, 0, 1)
+                self.image_shapes.append(positions.shape)
+                pixels.append(positions.ravel())
+        self._pixels, self._plain = np.concatenate(pixels), np.flatnonzero(plain)
+        low, high = flattener.low[plain], flattener.high[plain]
+        bounded = high - low < 1e30
+        self._unbounded = np.flatnonzero(~bounded)
+        self._low, self._span = np.where(bounded, low, 0), np.where(bounded & (high > low), high - low, 1)
+        self._whole = flattener.integer[plain]
+        self._one_hot = np.flatnonzero(self._whole & bounded & (self._span < _MOST_CATEGORIES))
+        widths = self._span[self._one_hot].astype(int) + 1
+        self._first = len(self._plain) + np.cumsum(widths) - widths
+        self._last = self._first + widths - 1
+        self.vector_size = len(self._plain) + int(widths.sum())
+        self.size = self.vector_size + len(self._pixels)
+        floats = max(1, np.count_nonzero(~self._whole))
+        self._bins = np.clip(round(_CELLS_OF_FLOATS ** (1 / floats)), _FEWEST_BINS, _MOST_BINS)
+        self._mixers = (
+            np.random.default_rng(0).integers(1, 2**40, len(self._plain) + len(self._pixels[::97])) | 1
+        )
+
+    def _scaled(self, shifted: np.ndarray) -> np.ndarray:
+        scaled = 2 * shifted / self._span - 1
+        if len(self._unbounded):
+            free = shifted[:, self._unbounded]
+            scaled[:, self._unbounded] = np.sign(free) * np.log1p(np.abs(free)) / 2
+        return scaled
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        shifted = observations[:, self._plain] - self._low
+        features = np.zeros((len(observations), self.size), np.float32)
+        features[:, : len(self._plain)] = self._scaled(shifted)
+        if len(self._one_hot):  # clipped, because some envs leave their declared space
+            places = np.minimum(
+                self._first + np.maximum(shifted[:, self._one_hot], 0).astype(int), self._last
+            )
+            features[np.arange(len(features))[:, None], places] = 1
+        if len(self._pixels):
+            features[:, self.vector_size :] = observations[:, self._pixels] / 255
+        return features
+
+    def cells(self, observations: np.ndarray) -> np.ndarray:
+        """A hash below CELLS that is equal for observations that are close."""
+        shifted = observations[:, self._plain] - self._low
+        coarse = np.where(self._whole, shifted, np.floor(self._scaled(shifted) * (self._bins / 2)))
+        if len(self._pixels):
+            coarse = np.hstack([coarse, observations[:, self._pixels[::97]] // 64])
+        return (coarse.astype(np.int64) @ self._mixers >> 12) % CELLS

@@ -1,0 +1,77 @@
+"""A network whose parameters are views of one vector, so that Adam and averaging each take one call."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from rllib_pareto.core.state import Stateful
+
+
+def flatten_parameters(network: nn.Module) -> torch.Tensor:
+    flat = nn.utils.parameters_to_vector(network.parameters()).detach()
+    nn.utils.vector_to_parameters(flat, network.parameters())
+    return flat
+
+
+def to_numpy(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().cpu().numpy()
+
+
+class Trainee(Stateful):
+    """The network that gradients move. `average` trails it, and is both the target and the one that acts."""
+
+    def __init__(self, average: nn.Module, tau: float, grad_clip: float | None) -> None:
+        self.average, self.network = average, copy.deepcopy(average).requires_grad_(True).train()
+        self.tau, self.grad_clip = tau, grad_clip
+        self.frozen = [not parameter.requires_grad for parameter in average.parameters()]
+        self._averaged, self._flat = flatten_parameters(average), flatten_parameters(self.network)
+        self._flat.grad = torch.zeros_like(self._flat)
+        gradients = self._flat.grad.split([parameter.numel() for parameter in self.network.parameters()])
+        for parameter, gradient, frozen in zip(
+            self.network.parameters(), gradients, self.frozen, strict=True
+        ):
+            parameter.requires_grad_(not frozen).grad = gradient.view_as(parameter)
+        self._buffers = list(zip(average.buffers(), self.network.buffers(), strict=True))
+        self.optimizer = torch.optim.Adam([self._flat], fused=True)
+        self.optimizer.step()  # a zero gradient moves nothing, and the moments then exist
+
+    def step(self, loss: torch.Tensor, lr: float) -> None:
+        loss.backward()
+        if self.grad_clip:
+            nn.utils.clip_grad_norm_(self._flat, self.grad_clip)
+        self.optimizer.param_groups[0]["lr"] = lr
+        self.optimizer.step()
+        assert self._flat.grad is not None
+        self._flat.grad.zero_()
+        self._averaged.lerp_(self._flat, self.tau)
+        for averaged, own in self._buffers:
+            averaged.copy_(own)
+
+    def reindex(self, layer_name: str, rows: torch.Tensor) -> None:
+        """Give each output of a linear layer the weights, average and Adam moments of the output `rows[i]`."""
+        moments = self.optimizer.state[self._flat]
+        names, sizes = zip(
+            *((name, each.numel()) for name, each in self.network.named_parameters()), strict=True
+        )
+        for vector in (self._flat, self._averaged, moments["exp_avg"], moments["exp_avg_sq"]):
+            for name, part in zip(names, vector.split(sizes), strict=True):
+                if name.startswith(f"{layer_name}."):
+                    part.copy_(part.view(len(rows), -1)[rows.to(part.device)].flatten())
+
+    def get_state(self) -> dict[str, Any]:
+        moments = {name: to_numpy(value).copy() for name, value in self.optimizer.state[self._flat].items()}
+        return {"parameters": to_numpy(self._flat).copy(), "moments": moments}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.follow_average()
+        self._flat.copy_(torch.tensor(state["parameters"]))
+        for name, value in self.optimizer.state[self._flat].items():
+            value.copy_(torch.tensor(state["moments"][name]))
+
+    def follow_average(self) -> None:
+        self._flat.copy_(self._averaged)
+        for averaged, own in self._buffers:
+            own.copy_(averaged)

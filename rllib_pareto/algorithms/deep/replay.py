@@ -1,0 +1,44 @@
+"""A ring of transitions in numpy arrays."""
+
+import numpy as np
+
+from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.state import Stateful
+
+_DEFAULT_ROWS, _DEFAULT_BYTES = 200_000, 2**29
+
+
+class Replay(Stateful):
+    """Grows as it fills. Without a capacity it takes 200,000 rows or 512 MiB, whichever is less."""
+
+    saved = ("columns", "added", "capacity")
+
+    def __init__(self, capacity: int | None) -> None:
+        self.capacity = capacity or 0
+        self.columns: Arrays = {}
+        self.added = 0
+
+    def __len__(self) -> int:
+        return min(self.added, self.capacity)
+
+    def add(self, rows: Arrays) -> None:
+        if not self.columns:
+            self.columns = {name: column[:0] for name, column in rows.items()}
+            row_bytes = sum(column[0].nbytes for column in rows.values())
+            self.capacity = self.capacity or min(_DEFAULT_ROWS, _DEFAULT_BYTES // row_bytes)
+        count, allocated = len(next(iter(rows.values()))), len(next(iter(self.columns.values())))
+        if allocated < min(self.added + count, self.capacity):
+            more = min(max(2 * allocated, self.added + count), self.capacity) - allocated
+            for name, column in self.columns.items():
+                self.columns[name] = np.concatenate(
+                    [column, np.zeros((more, *column.shape[1:]), column.dtype)]
+                )
+        places = np.arange(self.added, self.added + count) % self.capacity
+        for name, column in rows.items():
+            self.columns[name][places] = column
+        self.added += count
+
+    def sample(self, count: int, rng: np.random.Generator, latest: int) -> Arrays:
+        """Uniformly from the `latest` rows."""
+        places = (self.added - 1 - rng.integers(min(latest, len(self)), size=count)) % self.capacity
+        return {name: column.take(places, axis=0) for name, column in self.columns.items()}

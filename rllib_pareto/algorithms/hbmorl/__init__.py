@@ -1,0 +1,36 @@
+"""Hypervolume-based Q-learning (Van Moffaert, Drugan and Nowé 2013).
+
+It takes the action whose Q-vector adds most to the hypervolume of those chosen so far in the episode.
+"""
+
+from rllib_pareto.algorithms.tabular import maths
+from rllib_pareto.algorithms.tabular.config import QVectorConfig
+from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
+from rllib_pareto.core.algorithm import ParetoAlgorithm
+from rllib_pareto.core.config import Whole
+from rllib_pareto.core.policy import ParetoPolicy
+
+
+class HBMORLModule(ArchiveModule):
+    kind = "HBMORL"
+
+    def make_rule(self) -> maths.Rule:
+        return self.rule_of(maths.HYPERVOLUME, maths.GREEDY_GIVEN_PATH)
+
+
+class HBMORLConfig(QVectorConfig):
+    module_class = HBMORLModule
+
+    front_snapshots: Whole = 4
+
+    def __init__(self, algo_class: type | None = None) -> None:
+        super().__init__(algo_class or HBMORL)
+
+
+class HBMORLPolicy(ParetoPolicy):
+    pass
+
+
+class HBMORL(ParetoAlgorithm):
+    config_class = HBMORLConfig
+    policy_class = HBMORLPolicy

@@ -1,0 +1,36 @@
+"""Pareto DQN (Reymond and Nowé 2019; thesis 2.3.2 and 4.1): Q-set = R ⊕ gamma·ND, both from networks."""
+
+from typing import Any, Literal
+
+from rllib_pareto.algorithms.deep.config import NetworkConfig
+from rllib_pareto.algorithms.pdqn.sampled import SampledModule
+from rllib_pareto.algorithms.pdqn.surface import SurfaceModule
+from rllib_pareto.core.algorithm import ParetoAlgorithm
+from rllib_pareto.core.config import Count
+from rllib_pareto.core.policy import ParetoPolicy
+
+
+class PDQNConfig(NetworkConfig):
+    estimator: Literal["surface", "sampled"] = "surface"
+    directions: Count | None = None  # K, for the surface
+    sample_points: Count = 16  # p, for the sampled estimator
+    # Take R from the target network, not from the one being trained, when forming targets.
+    target_reward_estimator: bool = False
+    # Training episodes follow a trade-off each or, as published, the largest hypervolume.
+    behaviour: Literal["preference", "hypervolume"] = "preference"
+
+    def __init__(self, algo_class: type | None = None) -> None:
+        super().__init__(algo_class or PDQN)
+
+    @property
+    def module_class(self) -> Any:  # type: ignore[override]
+        return SampledModule if self.estimator == "sampled" else SurfaceModule
+
+
+class PDQNPolicy(ParetoPolicy):
+    pass
+
+
+class PDQN(ParetoAlgorithm):
+    config_class = PDQNConfig
+    policy_class = PDQNPolicy

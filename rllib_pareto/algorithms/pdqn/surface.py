@@ -1,0 +1,160 @@
+"""PDQN's default estimator: the non-dominated set as its height in each of K directions.
+
+Tracking a target uses heights along (1, ..., 1), which also show the concave parts of a front. Holding
+weights uses heights along the weights, which stay exact under chance, since they are linear.
+"""
+
+import functools
+
+import numpy as np
+import torch
+from scipy.optimize import nnls
+from scipy.spatial.distance import cdist
+from torch import nn
+from torch.nn import functional
+
+from rllib_pareto.algorithms.deep.base import Transitions
+from rllib_pareto.algorithms.deep.encoders import ActionHead
+from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
+from rllib_pareto.algorithms.deep.returns import farthest_points
+from rllib_pareto.algorithms.deep.vector import VectorModule
+from rllib_pareto.algorithms.pdqn import maths
+from rllib_pareto.core.module import Arrays
+
+_HEADROOM = (
+    0.25  # targets may pass the best return seen by this share of the range, which stops runaway maxima
+)
+
+
+class SurfaceModule(VectorModule):
+    """The network gives, per action, the reward R and the K heights ND of the next state's set."""
+
+    kind = "PDQN"
+
+    def build_network(self) -> nn.Module:
+        self.preference_grid = self.scaled_preferences()
+        is_linear = self.settings.mode == "weights" or (
+            self.problem.continuing and self.settings.mode == "auto"
+        )
+        count = max(len(self.preference_grid), 0 if is_linear else self.settings.directions)
+        self._set_directions(np.zeros((count, self.n_objectives)), np.ones(self.n_objectives))
+        return ActionHead(self.make_encoder(), self.n_actions, self.n_objectives + count)
+
+    def _set_directions(self, directions: np.ndarray, top: np.ndarray) -> None:
+        self.directions, self.top = directions.astype(np.float32), top.astype(np.float32)
+        self._axes = tuple(np.ascontiguousarray(axis) for axis in self.directions.T)
+        self._at_end = -self.directions.max(axis=1)  # the heights of {0}
+        self._highest = (self.top - self.directions).min(axis=1)
+
+    def fit(self, returns_to_go: np.ndarray, trainee: Trainee, rng: np.random.Generator) -> None:
+        """Directions go through the best returns-to-go themselves: between two, a backup cuts the corner."""
+        if not self.tracks:
+            return
+        count, size = self.directions.shape
+        chosen = farthest_points(maths.directions_of(returns_to_go), count)
+        ends = chosen[rng.integers(len(chosen), size=(2, count - len(chosen)))]
+        spare = ends[0] + rng.uniform(-0.25, 1.25, (len(ends[0]), 1)) * (ends[1] - ends[0])
+        directions = np.concatenate([chosen, maths.directions_of(spare + rng.normal(0, 0.02, spare.shape))])
+        sources = np.r_[np.arange(size), size + cdist(directions, self.directions).argmin(axis=1)]
+        blocks = np.arange(trainee.network.get_submodule("last").out_features // len(sources))
+        trainee.reindex("last", torch.as_tensor((blocks[:, None] * len(sources) + sources).ravel()))
+        self._set_directions(directions, returns_to_go.max(axis=0) + _HEADROOM)
+
+    def _estimate(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with torch.inference_mode():
+            outputs = to_numpy(self.network(self.tensor(self.features(observations))))
+        return outputs[..., : self.n_objectives], outputs[..., self.n_objectives :]
+
+    def _q_sets(self, rewards: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        surfaces = outputs + self._at_end / 2  # so that an untrained network starts in the right shape
+        return rewards[:, :, None] + np.float32(self.gamma) * (self.directions + surfaces[..., None])
+
+    def goal_scores(self, observations: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rewards, outputs = self._estimate(observations)
+        aims = maths.directions_of(goals / self.scale).astype(np.float32)
+        return maths.heights(self._q_sets(rewards, outputs), aims[:, None, None]), rewards * self.scale
+
+    def weight_scores(self, observations: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        rewards, outputs = self._estimate(observations)
+        scaled = weights * self.scale
+        scaled /= scaled.sum(axis=1, keepdims=True)
+        is_shared = len(scaled) == 1 or (scaled == scaled[0]).all()
+        mixtures = np.array(
+            [self._mixture(tuple(row)) for row in scaled[: 1 if is_shared else None].tolist()]
+        )
+        ahead = outputs[..., : mixtures.shape[1]] @ mixtures[..., None]
+        return (rewards @ scaled[..., None] + self.gamma * ahead)[..., 0]
+
+    @functools.cached_property
+    def _mixture(self) -> "functools._lru_cache_wrapper[np.ndarray]":
+        """How to combine the nearest heads into a head for any weights."""
+        grid = self.preference_grid
+
+        @functools.lru_cache(maxsize=256)
+        def mixture(weights: tuple[float, ...]) -> np.ndarray:
+            nearest = np.linalg.norm(grid - weights, axis=1).argsort()[: len(weights)]
+            shares = np.zeros(len(grid))
+            shares[nearest] = nnls(grid[nearest].T, np.array(weights))[0]
+            return shares / shares.sum()
+
+        return mixture
+
+    def behaviour_scores(self, observations: np.ndarray, aims: np.ndarray) -> np.ndarray:
+        if self.settings.behaviour == "preference":
+            return super().behaviour_scores(observations, aims)
+        if self.tracks:
+            return self.volumes(self._q_sets(*self._estimate(observations)))
+        # Heights along weights give no points to take a volume of; their mean is the expected utility.
+        return self.weight_scores(observations, self.preferences().mean(axis=0, keepdims=True))
+
+    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
+        size = self.n_objectives
+        with torch.no_grad():
+            ahead = self.network(batch.next_features)
+            online = trainee(batch.next_features)
+            rewards = (ahead if self.settings.target_reward_estimator else online)[..., :size]
+            if self.tracks:
+                targets = self._surface_targets(rewards, ahead[..., size:], batch)
+            else:
+                targets = self._linear_targets(rewards, ahead[..., size:], online[..., size:], batch)
+        taken = trainee(batch.features)[torch.arange(len(targets)), batch.actions]
+        wanted = torch.cat([batch.rewards / self.tensor(self.scale), targets], dim=1)
+        errors = functional.huber_loss(taken[:, : wanted.shape[1]], wanted, reduction="none")
+        return errors[:, :size].mean() + errors[:, size:].mean()
+
+    def _surface_targets(
+        self, rewards: torch.Tensor, outputs: torch.Tensor, batch: Transitions
+    ) -> torch.Tensor:
+        surfaces = to_numpy(outputs) + self._at_end / 2
+        union = maths.union_heights(
+            to_numpy(rewards.contiguous()),
+            surfaces,
+            to_numpy(batch.next_legal),
+            np.float32(self.gamma),
+            self._axes,
+        )
+        goes_on = to_numpy(batch.discounts)[:, None] > 0
+        return self.tensor(
+            np.where(goes_on, np.minimum(union, self._highest), self._at_end) - self._at_end / 2
+        )
+
+    def _linear_targets(
+        self, rewards: torch.Tensor, ahead: torch.Tensor, online: torch.Tensor, batch: Transitions
+    ) -> torch.Tensor:
+        """The trainee picks each head's action and the target network values it (van Hasselt et al. 2016)."""
+        count = len(self.preference_grid)
+        now = rewards @ self.tensor(self.preference_grid).T
+        choice = now.add(online[..., :count], alpha=self.gamma).masked_fill(
+            ~batch.next_legal[..., None], -torch.inf
+        )
+        values = now.add(ahead[..., :count], alpha=self.gamma).gather(
+            1, choice.max(dim=1, keepdim=True).indices
+        )
+        return values[:, 0] * (batch.discounts > 0)[:, None]
+
+    def get_arrays(self) -> Arrays:
+        return super().get_arrays() | {"directions": self.directions.copy(), "top": self.top.copy()}
+
+    def set_arrays(self, arrays: Arrays) -> None:
+        super().set_arrays(arrays)
+        self._set_directions(arrays["directions"], arrays["top"])

@@ -1,0 +1,117 @@
+"""PQL's choice of action in training: towards anything untried while that is in reach, else by score."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from rllib_pareto.algorithms.pql.maths import NONE, Model, q_set, state_set
+from rllib_pareto.core.distribution import draw_action
+from rllib_pareto.pareto import sets
+
+HYPERVOLUME, CARDINALITY, PARETO = range(3)
+NOVELTY_DECAY = 0.95
+STALE = -1
+_RELIABLE_OUTCOME = 0.2  # a route that needs a rarer outcome would hold exploration up
+
+
+class Guide(NamedTuple):
+    """Per (state, action)."""
+
+    legal: np.ndarray
+    novelty: np.ndarray  # NOVELTY_DECAY to the power of the steps to the nearest untried action
+    scores: np.ndarray  # NaN in a state's first entry marks its scores as out of date
+
+
+@njit(cache=True)
+def rescore(model: Model, guide: Guide, state: int, kind: int, reference: np.ndarray) -> None:
+    """The three scores of Van Moffaert and Nowé 2014. An untried action has the empty Q-set."""
+    union = state_set(model, state)
+    for action in range(guide.scores.shape[1]):
+        score = 0.0 if guide.legal[state, action] else -np.inf
+        if model.tries[state, action]:
+            q = q_set(model, state, action, NONE)
+            score = (
+                sets.capped_volume(q, reference)
+                if kind == HYPERVOLUME
+                else _undominated(q, union, model.scale)
+            )
+        guide.scores[state, action] = min(score, 1.0) if kind == PARETO else score
+
+
+@njit(cache=True)
+def _undominated(q: np.ndarray, union: np.ndarray, scale: np.ndarray) -> float:
+    count = 0.0
+    for row in range(len(q)):
+        beaten = False
+        for other in range(len(union)):
+            least, most = np.inf, -np.inf
+            for i in range(len(scale)):
+                lead = (union[other, i] - q[row, i]) / scale[i]
+                least, most = min(least, lead), max(most, lead)
+            beaten = beaten or (least > -1e-6 and most > 1e-6)
+        count += not beaten
+    return count
+
+
+@njit(cache=True)
+def most_novel(guide: Guide, state: int) -> float:
+    best = 0.0
+    if state != NONE:
+        for action in range(guide.novelty.shape[1]):
+            best = max(best, guide.novelty[state, action] * guide.legal[state, action])
+    return best
+
+
+@njit(cache=True)
+def choose(guide: Guide, state: int, epsilon: float, temperature: float, uniform: float) -> int:
+    """STALE if the state must be rescored first, which is rare and needs the whole model."""
+    if most_novel(guide, state) > 0:
+        return draw_action(np.where(guide.legal[state], guide.novelty[state], -np.inf), 0.0, 0.0, uniform)
+    if np.isnan(guide.scores[state, 0]):
+        return STALE
+    return draw_action(guide.scores[state], epsilon, temperature, uniform)
+
+
+@njit(cache=True)
+def advance(
+    guide: Guide, state: int, action: int, after: int, epsilon: float, temperature: float, uniform: float
+) -> int:
+    if guide.novelty[state, action] > 0:
+        guide.novelty[state, action] = NOVELTY_DECAY * most_novel(guide, after)
+    return 0 if after == NONE else choose(guide, after, epsilon, temperature, uniform)
+
+
+@njit(cache=True)
+def note_steps(guide: Guide, states: np.ndarray, actions: np.ndarray, afters: np.ndarray) -> None:
+    for row in range(len(states) - 1, -1, -1):
+        guide.novelty[states[row], actions[row]] = NOVELTY_DECAY * most_novel(guide, afters[row])
+
+
+@njit(cache=True)
+def plan_novelty(model: Model, guide: Guide, states: int, enough: int) -> None:
+    """Set novelty exactly, by a search backwards from the actions tried fewer than `enough` times."""
+    order, worth, found = np.empty(states, np.int64), np.zeros(states), 0
+    for state in range(states):
+        for action in range(guide.novelty.shape[1]):
+            is_new = (
+                model.nodes[state].open and guide.legal[state, action] and model.tries[state, action] < enough
+            )
+            guide.novelty[state, action] = 1.0 if is_new else 0.0
+            if is_new and worth[state] == 0:
+                order[found], worth[state] = state, 1.0
+                found += 1
+    done = 0
+    while done < found:
+        link, value = model.nodes[order[done]].first_into, NOVELTY_DECAY * worth[order[done]]
+        done += 1
+        while link != NONE:
+            outcome = model.outcomes[link]
+            if outcome.count >= _RELIABLE_OUTCOME * model.tries[outcome.source, outcome.action]:
+                guide.novelty[outcome.source, outcome.action] = max(
+                    guide.novelty[outcome.source, outcome.action], value
+                )
+                if worth[outcome.source] == 0 and value > 0:
+                    order[found], worth[outcome.source] = outcome.source, value
+                    found += 1
+            link = outcome.next_into

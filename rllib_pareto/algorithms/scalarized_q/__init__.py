@@ -1,0 +1,52 @@
+"""Q-learning on linear or Chebyshev scalarisations. Every step updates the table of every weight."""
+
+from typing import Literal
+
+import numpy as np
+
+from rllib_pareto.algorithms.tabular import maths
+from rllib_pareto.algorithms.tabular.config import QVectorConfig
+from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
+from rllib_pareto.core.algorithm import ParetoAlgorithm
+from rllib_pareto.core.config import Count, NonNegative, Whole
+from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.pareto.indicators import as_vector, simplex_weights
+
+_UTOPIA_MARGIN = 0.01
+
+
+class ScalarizedQModule(ArchiveModule):
+    kind = "ScalarizedQ"
+
+    def make_rule(self) -> maths.Rule:
+        given = self.settings.weights
+        if isinstance(given, int):  # an even grid, on objectives of equal range
+            weights = simplex_weights(self.n_objectives, given) / self.scale
+        else:
+            rows = given if given and isinstance(given[0], list) else [given]
+            weights = np.array([as_vector(row, self.n_objectives, "Each of weights") for row in rows])
+        if self.settings.scalarization == "linear":
+            return self.rule_of(maths.LINEAR, maths.MEAN_OF_GREEDY, weights)
+        utopia = np.array(self.problem.ceiling) + _UTOPIA_MARGIN * self.scale
+        return self.rule_of(maths.CHEBYSHEV, maths.MEAN_OF_GREEDY, weights, utopia)
+
+
+class ScalarizedQConfig(QVectorConfig):
+    module_class = ScalarizedQModule
+
+    front_snapshots: Whole = 4
+    scalarization: Literal["linear", "chebyshev"] = "linear"
+    # At most so many weights on an even grid, or the weights themselves, in the rewards' own units.
+    weights: Count | list[NonNegative | list[NonNegative]] = 11
+
+    def __init__(self, algo_class: type | None = None) -> None:
+        super().__init__(algo_class or ScalarizedQ)
+
+
+class ScalarizedQPolicy(ParetoPolicy):
+    pass
+
+
+class ScalarizedQ(ParetoAlgorithm):
+    config_class = ScalarizedQConfig
+    policy_class = ScalarizedQPolicy

@@ -1,0 +1,1 @@
+"""What the tabular algorithms share: tables over the states seen, and learning one Q-vector per action."""

@@ -1,0 +1,159 @@
+"""Tables with a row for each state seen, so that memory never depends on the size of the space."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rllib_pareto.core.module import Arrays, ParetoModule
+
+MAX_KEY_LENGTH = 4_096
+_FIRST_CAPACITY = 64
+
+
+class Column(NamedTuple):
+    """The shape, type and first value of what a table holds per state."""
+
+    shape: tuple[int, ...]
+    dtype: Any
+    fill: Any
+
+
+def grown(array: np.ndarray, rows: int, fill: Any = 0) -> np.ndarray:
+    larger = np.empty((rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)], larger[len(array) :] = array, fill
+    return larger
+
+
+class TableModule(ParetoModule):
+    """A row of an observation is its state's number. Fragments carry keys, which all processes agree on."""
+
+    def setup(self) -> None:
+        super().setup()
+        self._edges = self._bin_edges()
+        self._all_legal = self.flattener.mask is None and self.problem.traffic in (None, "plain")
+        self._columns = {
+            "keys": Column((self.flattener.size,), np.int64, 0),
+            "legal": Column((self.n_actions,), bool, True),
+        } | self.columns()
+        self.numbers: dict[bytes, int] = {}
+        self.tables = {
+            name: np.empty((0, *column.shape), column.dtype) for name, column in self._columns.items()
+        }
+        self._grow(_FIRST_CAPACITY)
+
+    def columns(self) -> dict[str, Column]:
+        raise NotImplementedError
+
+    def bind(self) -> None:
+        """Called when arrays have been replaced, to refresh the named tuples that kernels take."""
+
+    def _bin_edges(self) -> list[list[float] | None] | None:
+        flattener, bins = self.flattener, self.settings.observation_bins
+        what = f"{self.problem.env!r} gives {self.observation_space}"
+        if flattener.size > MAX_KEY_LENGTH or self.problem.traffic == "lanes":
+            remedy = (
+                'Set env_config["observation"] to "queues" with observation_bins, or use'
+                if self.problem.traffic
+                else "Use"
+            )
+            raise ValueError(
+                f"{self.kind} keeps a table, but {what}, which is too large for a key. {remedy} PDQN."
+            )
+        binned = ~flattener.integer
+        if self.problem.traffic == "masked":
+            binned[-self.n_actions :] = False
+        if bins is None:
+            if binned.any():
+                raise ValueError(
+                    f"{self.kind} needs discrete observations, but {what}. "
+                    "Set observation_bins (for example 12), or use PDQN."
+                )
+            return None
+        each = bins if isinstance(bins, list) else [bins]
+        if len(each) not in (1, flattener.size):
+            raise ValueError(f"observation_bins has {len(each)} entries, but {what} with {flattener.size}.")
+        edges: list[list[float] | None] = []
+        for i, (low, high) in enumerate(zip(flattener.low, flattener.high, strict=True)):
+            chosen = each[i % len(each)]
+            if not binned[i] and len(each) == 1:
+                edges.append(None)
+            elif isinstance(chosen, list):
+                edges.append(sorted(chosen))
+            elif high - low < 1e30:
+                edges.append(np.linspace(low, high, chosen + 1)[1:-1].tolist())
+            else:
+                raise ValueError(
+                    f"{what}, whose entry {i} has no bounds to divide. Give observation_bins as edges, "
+                    "such as [[1, 5, 10]] for all entries, or use PDQN."
+                )
+        return edges
+
+    def key(self, observation: Any) -> np.ndarray:
+        vector = self.flattener.flat(observation)
+        if self._edges is None:
+            return vector.astype(np.int64)
+        pairs = zip(self._edges, vector.tolist(), strict=True)
+        return np.array(
+            [value if edges is None else bisect_right(edges, value) for edges, value in pairs], np.int64
+        )
+
+    def _grow(self, capacity: int) -> None:
+        self.tables = {
+            name: grown(table, capacity, self._columns[name].fill) for name, table in self.tables.items()
+        }
+        self.bind()
+
+    def _add(self, key: bytes) -> int:
+        state = self.numbers[key] = len(self.numbers)
+        if state == len(self.tables["keys"]):
+            self._grow(2 * state)
+        self.tables["keys"][state] = np.frombuffer(key, np.int64)
+        if not self._all_legal:
+            legal = self.legal_actions(self.tables["keys"][state][None])[0]
+            self.tables["legal"][state] = legal | ~legal.any()  # a last observation may allow nothing
+        return state
+
+    def _number(self, key: bytes) -> int:
+        state = self.numbers.get(key)
+        return self._add(key) if state is None else state
+
+    def encode(self, observations: Sequence[Any]) -> list[int]:
+        return [self._number(self.key(observation).tobytes()) for observation in observations]
+
+    def find(self, observation: Any) -> int | None:
+        return self.numbers.get(self.key(observation).tobytes())
+
+    def known_state(self, observation: Any) -> int:
+        state = self.find(observation)
+        if state is None:
+            raise ValueError(f"Training never met the observation {observation!r}.")
+        return state
+
+    def first_legal_action(self, observation: Any) -> int:
+        """For states that training never acted in."""
+        return 0 if self._all_legal else int(self.legal_actions(self.key(observation)[None])[0].argmax())
+
+    def stack(self, rows: Sequence[int]) -> np.ndarray:
+        return self.tables["keys"].take(rows, axis=0)
+
+    def states_of(self, keys: np.ndarray) -> np.ndarray:
+        """The numbers of a fragment's keys; new states get rows."""
+        listed = _as_bytes(keys)
+        try:
+            return np.array(list(map(self.numbers.__getitem__, listed)), np.int64)
+        except KeyError:
+            return np.array([self._number(key) for key in listed], np.int64)
+
+    def get_arrays(self) -> Arrays:
+        return {name: table[: len(self.numbers)].copy() for name, table in self.tables.items()}
+
+    def set_arrays(self, arrays: Arrays) -> None:
+        self.numbers = dict(zip(_as_bytes(arrays["keys"]), range(len(arrays["keys"])), strict=True))
+        self.tables = {name: arrays[name] for name in self._columns}
+        self._grow(len(self.numbers) + _FIRST_CAPACITY)
+
+
+def _as_bytes(keys: np.ndarray) -> list[bytes]:
+    return np.ascontiguousarray(keys, np.int64).view(f"V{8 * keys.shape[1]}").ravel().tolist()

@@ -1,0 +1,1 @@
+"""What the algorithms share. Data goes env, runner, fragment, postprocessing, learner, module, front, export."""

@@ -1,0 +1,25 @@
+"""Independent random streams from one seed. RLlib's seed + worker index would share them between trials."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+# Leaves room to count upwards within the signed 32 bits that simulators take.
+_ENV_SEEDS = 2**30
+
+
+class Purpose(enum.IntEnum):
+    WEIGHTS = 0
+    LEARN = 1
+    SAMPLE = 2
+    FRONT = 3
+    EVALUATE = 4
+
+
+def seed_sequence(config: Any, purpose: Purpose, *numbers: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(config.prepared["seed"], spawn_key=(purpose, *numbers))
+
+
+def env_seed(sequence: np.random.SeedSequence) -> int:
+    return int(sequence.generate_state(1)[0]) % _ENV_SEEDS
