@@ -3,6 +3,7 @@
 import numpy as np
 
 from rllib_pareto.traffic.kernels.compiler import inlined, kernel
+from rllib_pareto.traffic.kernels.locality import running_car
 from rllib_pareto.traffic.kernels.records import COSTS, NEVER, NONE, STANDING_SPEED, Control, Record, World
 from rllib_pareto.traffic.kernels.signals import end_clearances
 from rllib_pareto.traffic.kernels.stepping import step
@@ -78,7 +79,7 @@ def _sample(world: World, totals: Record) -> None:
     """The speed score and the lane exits, which are defined on samples."""
     running, score, on_lanes, stayed = world.status[0].running, 0.0, 0, 0
     for slot in range(running):
-        car = world.cars[world.running[slot]]
+        car = world.cars[running_car(world, slot)]
         track = world.tracks[car.track]
         score += car.speed / world.tracks[track.lane].speed_limit
         on_lanes += track.rank == 0
@@ -96,7 +97,7 @@ def meter_step(world: World, control: Control) -> None:
     status = world.status[0]
     steps_per_second = 1 / status.interval
     for slot in range(status.running):
-        _meter_car(world, control, world.running[slot], steps_per_second)
+        _meter_car(world, control, running_car(world, slot), steps_per_second)
     _meter_buffers(world, control)
     for agent in range(len(control.signals)):
         signal = control.signals[agent]

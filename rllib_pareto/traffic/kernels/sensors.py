@@ -1,6 +1,7 @@
 """What the intersections see at one moment."""
 
 from rllib_pareto.traffic.kernels.compiler import inlined, kernel
+from rllib_pareto.traffic.kernels.locality import running_car
 from rllib_pareto.traffic.kernels.meters import buffer_wait
 from rllib_pareto.traffic.kernels.records import COUNTS, STANDING_SPEED, Control, World
 from rllib_pareto.traffic.kernels.signals import update_allowed
@@ -18,7 +19,7 @@ def _sense_lanes(world: World, control: Control) -> None:
             buffer_wait(world, world.tracks[lane]),
         )
     for slot in range(world.status[0].running):
-        car = world.cars[world.running[slot]]
+        car = world.cars[running_car(world, slot)]
         track = world.tracks[car.track]
         if not track.rank:
             sensor, moves, remaining = (

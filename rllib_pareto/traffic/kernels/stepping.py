@@ -5,6 +5,7 @@ import numpy as np
 from rllib_pareto.traffic.kernels.compiler import inlined, kernel
 from rllib_pareto.traffic.kernels.following import find_leader, following_speed, safe_speed
 from rllib_pareto.traffic.kernels.lights import follow_fixed_plans, show_phase
+from rllib_pareto.traffic.kernels.locality import REORDER_STEPS, order_by_lane, running_car
 from rllib_pareto.traffic.kernels.records import DEAD_END, NONE, Record, World
 from rllib_pareto.traffic.kernels.spawning import release_priority, spawn
 from rllib_pareto.traffic.kernels.yielding import intersection_speed
@@ -157,11 +158,13 @@ def step(world: World) -> int:
     dt = status.interval
     spawn(world)
     _admit(world)
+    if status.step % REORDER_STEPS == 0:
+        order_by_lane(world)
     for slot in range(status.running):
-        _choose_speed(world, world.cars[world.running[slot]], dt)
+        _choose_speed(world, world.cars[running_car(world, slot)], dt)
     kept = 0
     for slot in range(status.running):
-        index = world.running[slot]
+        index = running_car(world, slot)
         _move(world, index, dt)
         world.running[kept] = index
         kept += world.cars[index].finished == NONE
