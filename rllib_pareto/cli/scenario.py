@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 app = typer.Typer(help="List, download, generate and check traffic scenarios.", no_args_is_help=True)
 
@@ -17,7 +17,10 @@ def list_scenarios() -> None:
     """Show the named scenarios, and whether each is on this machine."""
     from rllib_pareto.traffic import datasets
 
-    local, table = datasets.local_folders(), Table("name", "description", "where", box=None)
+    local, table = (
+        datasets.local_folders(),
+        Table("name", "description", Column("where", overflow="fold"), box=None),
+    )
     for name in datasets.DATASETS | local:
         description = datasets.DATASETS[name].description if name in datasets.DATASETS else ""
         cached = datasets.cache_folder(name) if datasets.is_downloaded(name) else "not downloaded"
