@@ -13,7 +13,7 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.core import COMPONENT_ENV_RUNNER, COMPONENT_LEARNER_GROUP, COMPONENT_RL_MODULE
 from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
-from ray.tune import Checkpoint, Trainable
+from ray.tune import Trainable
 
 from rllib_pareto.core import checkpoints, shipping
 from rllib_pareto.core.config import ParetoConfig
@@ -258,13 +258,20 @@ class ParetoAlgorithm(Algorithm):
     ) -> None:
         if component is not None:
             raise ValueError("A checkpoint restores as a whole. For weights alone use set_weights.")
-        self.set_state(checkpoints.read_state(path, filesystem, self.STATE_FILE_NAME))
+        self.set_state(checkpoints.read(path, filesystem, self.STATE_FILE_NAME)["state"])
 
     @classmethod
     def from_checkpoint(cls, path: Any, filesystem: Any = None, **kwargs: Any) -> "ParetoAlgorithm":
-        if not isinstance(path, Checkpoint) and filesystem is None and "://" not in str(path):
-            path = str(Path(path).expanduser().resolve())
-        return super().from_checkpoint(path, filesystem, **kwargs)
+        path = getattr(path, "checkpoint", path)  # what algo.save() returns
+        if hasattr(path, "filesystem"):
+            path, filesystem = path.path, path.filesystem
+        saved = checkpoints.read(path, filesystem, cls.STATE_FILE_NAME)
+        saved_class, config = saved["constructor"]
+        if not issubclass(saved_class, cls):
+            raise ValueError(f"The checkpoint holds a {saved_class.__name__}, not a {cls.__name__}.")
+        algorithm = saved_class(**{"config": config} | kwargs)
+        algorithm.set_state(saved["state"])
+        return algorithm
 
 
 # Jobs for remote actors are functions of the module, so that pickling them leaves the algorithm behind.

@@ -25,6 +25,7 @@ from rllib_pareto.envs.columns import Columns
 from rllib_pareto.envs.rewards import VECTOR_REWARD
 from rllib_pareto.envs.spaces import Flattener
 
+SETTINGS = ("ref_point", "objective_names", "reference_front", "front_episodes")
 _EPISODES_UNDER_CHANCE = 10
 
 

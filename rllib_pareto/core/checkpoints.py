@@ -25,7 +25,9 @@ def _locate(path: str | Path, filesystem: Any) -> tuple[Any, str]:
 
 def _write_files(algorithm: Any, folder: Path) -> None:
     solution = algorithm.get_policy().solution
-    payload = cloudpickle.dumps(algorithm.get_state())
+    payload = cloudpickle.dumps(
+        {"constructor": (type(algorithm), algorithm.config.get_state()), "state": algorithm.get_state()}
+    )
     sealed = {
         "format_version": export.FORMAT_VERSION,
         "sha256": hashlib.sha256(payload).hexdigest(),
@@ -52,7 +54,8 @@ def save(algorithm: Any, path: str | Path | None, filesystem: Any) -> str:
     return location
 
 
-def read_state(path: str | Path, filesystem: Any, file_name: str) -> dict[str, Any]:
+def read(path: str | Path, filesystem: Any, file_name: str) -> dict[str, Any]:
+    """The algorithm's class and config under "constructor", and its "state"."""
     filesystem, location = _locate(path, filesystem)
     with filesystem.open_input_stream(f"{location}/{file_name}.pkl") as stream:
         content = stream.read()

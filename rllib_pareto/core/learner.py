@@ -30,7 +30,7 @@ class ParetoLearner(TorchLearner):
 
     def _advance_clock(self, module_id: str, batch: SampleBatch, env_steps: int) -> None:
         module = self.module[module_id]
-        endings = np.count_nonzero(batch[SampleBatch.TERMINATEDS] | batch[SampleBatch.TRUNCATEDS])
+        endings = int((batch[SampleBatch.TERMINATEDS] | batch[SampleBatch.TRUNCATEDS]).sum())
         module.episodes += endings / module.settings.agent_count
         module.steps += env_steps
 

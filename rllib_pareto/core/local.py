@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import ray
@@ -13,6 +14,15 @@ _OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite the name, 0 means loopback on Linux too
 }
+
+
+@contextlib.contextmanager
+def staying_local() -> Iterator[None]:
+    """Ray nodes started inside this block listen on loopback and contact no other machine."""
+    compat.use_loopback_address()
+    os.environ.update(_OFFLINE)
+    with compat.without_dashboard_process():
+        yield
 
 
 def local_ray(address: str | None = None, **options: Any) -> Any:
@@ -31,7 +41,5 @@ def local_ray(address: str | None = None, **options: Any) -> Any:
         raise ValueError(
             "Ray's dashboard contacts other machines, so local_ray has none. Use ray.init for it."
         )
-    compat.use_loopback_address()
-    os.environ.update(_OFFLINE)
-    with compat.without_dashboard_process():
+    with staying_local():
         return ray.init(address="local", include_dashboard=False, **options)

@@ -182,4 +182,6 @@ class Pilot:
 
 
 def epsilon_after(settings: Any, episodes: float) -> float:
-    return max(settings.epsilon_min, settings.epsilon * settings.epsilon_decay**episodes)
+    return float(
+        max(min(settings.epsilon_min, settings.epsilon), settings.epsilon * settings.epsilon_decay**episodes)
+    )

@@ -28,3 +28,13 @@ def paused_collector() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextlib.contextmanager
+def flushed_denormals() -> Iterator[None]:
+    """Adam's moments for idle units shrink into numbers that the processor handles a hundred times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

@@ -1,6 +1,7 @@
 """The sampling loop: all agents of all env copies step together, with one explorer call per module."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -132,7 +133,7 @@ class Team:
         extra = self.explorer.end_fragment()
         if not self.steps:
             return None
-        columns = ([value for step in column for value in step] for column in zip(*self.steps, strict=True))
+        columns = (list(chain.from_iterable(column)) for column in zip(*self.steps, strict=True))
         slots, rows, actions, rewards, next_rows, stops, ends = columns
         self.steps = []
         streams, terminated, ended = np.array(slots), np.array(stops, dtype=bool), np.array(ends, dtype=bool)
@@ -140,7 +141,9 @@ class Team:
             {
                 SampleBatch.OBS: self.module.stack(rows),
                 SampleBatch.ACTIONS: np.array(actions),
-                SampleBatch.REWARDS: np.array(rewards, dtype=float),
+                SampleBatch.REWARDS: np.fromiter(chain.from_iterable(rewards), float).reshape(
+                    len(rewards), -1
+                ),
                 SampleBatch.NEXT_OBS: self.module.stack(next_rows),
                 SampleBatch.TERMINATEDS: terminated,
                 SampleBatch.TRUNCATEDS: ended & ~terminated,

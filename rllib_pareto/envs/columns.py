@@ -80,17 +80,28 @@ class Columns:
 
 
 class SingleAgentColumns(Columns):
+    def __init__(self, env: Any, name: str) -> None:
+        super().__init__(env, name, [SINGLE_AGENT])
+        # These two wrappers cost a fifth of a small env's step, and `step` does their job anyway.
+        self._time_limit, self._inner = self.horizon, env
+        while type(self._inner) in (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing):
+            self._time_limit = min(
+                self._time_limit, vars(self._inner).get("_max_episode_steps", self.horizon)
+            )
+            self._inner = self._inner.env
+        self._first_action = self.first_actions[0]
+
     def reset(self, seed: int | None = None) -> Sequence[Any]:
-        self.t = 0
-        observation, self.infos = self.env.reset(seed=seed)
+        self.t, self._last_step = 0, min(self.horizon, self._time_limit)
+        observation, self.infos = self._inner.reset(seed=seed)
         return [observation]
 
     def step(self, actions: Sequence[int]) -> Step:
-        observation, reward, terminated, truncated, self.infos = self.env.step(
-            actions[0] + self.first_actions[0]
+        observation, reward, terminated, truncated, self.infos = self._inner.step(
+            actions[0] + self._first_action
         )
         self.t += 1
-        over = terminated or truncated or self.t >= self.horizon
+        over = terminated or truncated or self.t >= self._last_step
         return [observation], [self._vector(reward, self.infos)], [terminated], [over], over
 
 
@@ -161,7 +172,7 @@ def as_columns(env: Any, name: str) -> Columns:
     if isinstance(env, MultiAgentEnv):
         columns: Columns = MultiAgentColumns(env, name, env.possible_agents or env.agents)
     else:
-        columns = SingleAgentColumns(env, name, [SINGLE_AGENT])
+        columns = SingleAgentColumns(env, name)
     if isinstance(getattr(env, "unwrapped", env), CityFlow | CityFlowSingle):
         columns.task = columns.attribute("task")
     return columns

@@ -14,6 +14,7 @@ from rllib_pareto.core.distribution import draw_actions
 from rllib_pareto.core.module import Explorer, Pilot, epsilon_after
 
 _SEEK_THROUGHOUT, _SEEK_FOR_A_WHILE = 0.3, 0.4  # shares of the episodes
+_AIM_BETWEEN = 0.6
 _AMBITION = 0.1  # of an objective's range: how far beyond a known return an episode may aim
 _LONGEST_HOLD = 8
 _NEVER = 2**62
@@ -73,10 +74,12 @@ class NetworkExplorer(Explorer):
         module = self.module
         if not module.tracks:
             return module.preferences()[self.rng.integers(len(module.preferences()))]
-        goal = module.goals[self.rng.integers(len(module.goals))].copy()
-        objective = self.rng.integers(len(goal))
-        goal[objective] += self.rng.choice([0, _AMBITION]) * self.rng.random() * module.scale[objective]
-        return goal
+        first, second = module.goals[self.rng.integers(len(module.goals), size=2)]
+        kind, share = self.rng.random(2)
+        if kind < _AIM_BETWEEN:  # a better return in a gap of the front shows only when something aims there
+            return first + share * (second - first)
+        is_raised = np.arange(len(first)) == self.rng.integers(2 * len(first))
+        return first + is_raised * share * _AMBITION * module.scale
 
     def start(self, slots: Sequence[int], rows: Sequence[Any]) -> list[int]:
         index, observations = np.array(slots), np.asarray(rows)

@@ -1,5 +1,6 @@
 """A module that holds a torch network, and the updater that trains it from a replay."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from rllib_pareto.algorithms.deep import defaults
 from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
 from rllib_pareto.algorithms.deep.replay import Replay
 from rllib_pareto.core.module import DISCOUNTS, Arrays, ParetoModule, Updater
+from rllib_pareto.core.process import flushed_denormals
 
 _LEAST_LR_SHARE = 0.05
 _RECENT_STEPS = 4_000
+_UPDATES_PER_TARGET = 10
 
 
 class Transitions(NamedTuple):
@@ -21,8 +24,10 @@ class Transitions(NamedTuple):
     actions: torch.Tensor
     rewards: torch.Tensor  # in the env's units
     discounts: torch.Tensor
+    # Of the distinct next observations; `next_rows` says which belongs to each transition.
     next_features: torch.Tensor
     next_legal: torch.Tensor
+    next_rows: torch.Tensor
 
 
 class NetworkModule(ParetoModule):
@@ -48,8 +53,13 @@ class NetworkModule(ParetoModule):
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
 
-    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
-        """`self.network` is the target network."""
+    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
+        """What `loss` needs, with a row per transition. `self.network` is the target network."""
+        raise NotImplementedError
+
+    def loss(
+        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
+    ) -> torch.Tensor:
         raise NotImplementedError
 
     def get_arrays(self) -> Arrays:
@@ -82,13 +92,17 @@ class ReplayUpdater(Updater):
             self.trainee.follow_average()
             self._version = module.version
         legal = module.legal_actions(batch[SampleBatch.NEXT_OBS])
+        next_features = module.features(batch[SampleBatch.NEXT_OBS]).astype(module.storage_type)
         self.replay.add(
             {
                 "features": module.features(batch[SampleBatch.OBS]).astype(module.storage_type),
                 "actions": np.asarray(batch[SampleBatch.ACTIONS], np.int64),
                 "rewards": np.asarray(batch[SampleBatch.REWARDS], np.float32),
                 "discounts": np.asarray(batch[DISCOUNTS], np.float32),
-                "next_features": module.features(batch[SampleBatch.NEXT_OBS]).astype(module.storage_type),
+                "next_features": next_features,
+                "next_hashes": np.array(
+                    [hashlib.blake2b(row, digest_size=8).digest() for row in next_features], "S8"
+                ).view(np.int64),
                 "next_legal": legal | ~legal.any(axis=1, keepdims=True),
             }
         )
@@ -96,9 +110,10 @@ class ReplayUpdater(Updater):
             batch, module.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
         )
         self.owed += is_ready * env_steps * self.settings.updates_per_step
-        while self.owed >= 1:
-            self._update()
-            self.owed -= 1
+        with flushed_denormals():
+            while count := min(int(self.owed), _UPDATES_PER_TARGET):
+                self._update(count)
+                self.owed -= count
 
     def prepare(self, batch: SampleBatch, is_warm: bool) -> bool:
         """Take note of a fragment, and say whether updates can run."""
@@ -110,23 +125,34 @@ class ReplayUpdater(Updater):
         share = 1 / (1 + (self.updates - self.decay_from) / self.settings.lr_decay_updates)
         return self.settings.lr * max(share, _LEAST_LR_SHARE)
 
-    def _update(self) -> None:
-        module, latest = self.module, self.replay.added
+    def _update(self, count: int) -> None:
+        """Targets for several updates are worked out together, since small tensors cost more in calls than in sums."""
+        module, latest, size = self.module, self.replay.added, self.settings.batch_size
         if module.problem.continuing:  # the jams of the first episodes never come back, so forget them
             latest = max(_RECENT_STEPS * self.settings.agent_count, latest // 2)
-        columns = self.replay.sample(self.settings.batch_size, self.rng, latest)
+        rows = self.replay.sample(count * size, self.rng, latest)
+        _, firsts, places = np.unique(rows.pop("next_hashes"), return_index=True, return_inverse=True)
+        rows |= {
+            "next_features": rows["next_features"][firsts],
+            "next_legal": rows["next_legal"][firsts],
+            "next_rows": places,
+        }
+        tensors = {name: torch.from_numpy(column).to(module.device) for name, column in rows.items()}
         batch = Transitions(
-            **{name: torch.from_numpy(column).to(module.device) for name, column in columns.items()}
+            **tensors | {name: tensors[name].float() for name in ("features", "next_features")}
         )
-        if module.storage_type is not np.float32:
-            batch = batch._replace(features=batch.features.float(), next_features=batch.next_features.float())
-        loss = module.loss(self.trainee.network, batch, self.rng)
-        self.trainee.step(loss, self.lr)
-        self.updates += 1
-        if self.updates % 16 == 0:
-            self.mean_loss += 0.1 * (loss.item() - self.mean_loss)
-            if not np.isfinite(self.mean_loss):
-                raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
+        with torch.no_grad():
+            targets = module.targets(self.trainee.network, batch, self.rng)
+        for features, actions, *wanted in zip(
+            *(each.split(size) for each in (batch.features, batch.actions, *targets)), strict=True
+        ):
+            loss = module.loss(self.trainee.network, features, actions, *wanted)
+            self.trainee.step(loss, self.lr)
+            self.updates += 1
+        self.trainee.update_average(count)
+        self.mean_loss += 0.1 * (loss.item() - self.mean_loss)
+        if not np.isfinite(self.mean_loss):
+            raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)

@@ -6,7 +6,7 @@ EPISODIC = {
     "lr_decay_updates": 1_000,
     "tau": 0.03,
     "updates_per_step": 0.5,
-    "directions": 128,
+    "directions": 96,
 }
 CONTINUING = {
     "hidden_sizes": [32, 64],

@@ -16,7 +16,7 @@ from rllib_pareto.traffic.observation import split
 def mlp(sizes: Sequence[int]) -> nn.Sequential:
     pairs = itertools.pairwise(sizes)
     return nn.Sequential(
-        *(layer for inputs, outputs in pairs for layer in (nn.Linear(inputs, outputs), nn.ReLU()))
+        *(layer for inputs, outputs in pairs for layer in (nn.Linear(inputs, outputs), nn.ReLU(inplace=True)))
     )
 
 
@@ -73,14 +73,18 @@ class PhaseEncoder(Encoder):
         self.phase = mlp([2 * hidden_sizes[0], *hidden_sizes[1:]])
         self.width = hidden_sizes[-1] if len(hidden_sizes) > 1 else 2 * hidden_sizes[0]
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+    def forward(self, observations: torch.Tensor, actions: torch.Tensor | None = None) -> torch.Tensor:
+        """With `actions`, only each row's own phase is embedded."""
         movements, serves, _ = split(observations)
         if movements.shape[2] != self.movement_features:
             raise ValueError("These observations are for other objectives or road groups than the policy's.")
         embedded = self.movement(torch.log1p(2 * movements))
-        waits = serves.amax(dim=1, keepdim=True) - serves  # padding is served by no phase
+        exists = serves.amax(dim=1, keepdim=True)  # padding is served by no phase
+        if actions is not None:
+            serves = serves[torch.arange(len(actions)), actions][:, None]
         # Sums, since costs add up over movements; a typical phase serves two of eight.
-        return self.phase(torch.cat([serves @ embedded / 2, waits @ embedded / 6], dim=2))
+        shares = torch.stack([serves / 2, (exists - serves) / 6], dim=2).flatten(1, 2)
+        return self.phase(torch.bmm(shares, embedded).view(*serves.shape[:2], -1))
 
 
 class OwnEncoder(Encoder):
@@ -118,3 +122,9 @@ class ActionHead(nn.Module):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return self.last(self.encoder(features)).view(len(features), -1, self.outputs)
+
+    def of_actions(self, features: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        """Shape (batch, outputs)."""
+        if self.encoder.per_action:
+            return self.last(self.encoder(features, actions))[:, 0]
+        return self(features).gather(1, actions.view(-1, 1, 1).expand(-1, 1, self.outputs))[:, 0]

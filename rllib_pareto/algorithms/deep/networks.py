@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.adam import adam
 
 from rllib_pareto.core.state import Stateful
 
@@ -35,41 +36,46 @@ class Trainee(Stateful):
         ):
             parameter.requires_grad_(not frozen).grad = gradient.view_as(parameter)
         self._buffers = list(zip(average.buffers(), self.network.buffers(), strict=True))
-        self.optimizer = torch.optim.Adam([self._flat], fused=True)
-        self.optimizer.step()  # a zero gradient moves nothing, and the moments then exist
+        self._moments = {"mean": torch.zeros_like(self._flat), "square": torch.zeros_like(self._flat)}
+        self._steps = torch.zeros((), device=self._flat.device)
 
     def step(self, loss: torch.Tensor, lr: float) -> None:
         loss.backward()
         if self.grad_clip:
             nn.utils.clip_grad_norm_(self._flat, self.grad_clip)
-        self.optimizer.param_groups[0]["lr"] = lr
-        self.optimizer.step()
         assert self._flat.grad is not None
+        # The function, since the Optimizer class's bookkeeping costs more than a small network's step.
+        adam(
+            [self._flat], [self._flat.grad], [self._moments["mean"]], [self._moments["square"]], [], [self._steps],
+            fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=lr, weight_decay=0.0, eps=1e-8, maximize=False,
+        )  # fmt: skip
         self._flat.grad.zero_()
-        self._averaged.lerp_(self._flat, self.tau)
+
+    def update_average(self, steps: int) -> None:
+        self._averaged.lerp_(self._flat, 1 - (1 - self.tau) ** steps)
         for averaged, own in self._buffers:
             averaged.copy_(own)
 
     def reindex(self, layer_name: str, rows: torch.Tensor) -> None:
         """Give each output of a linear layer the weights, average and Adam moments of the output `rows[i]`."""
-        moments = self.optimizer.state[self._flat]
         names, sizes = zip(
             *((name, each.numel()) for name, each in self.network.named_parameters()), strict=True
         )
-        for vector in (self._flat, self._averaged, moments["exp_avg"], moments["exp_avg_sq"]):
+        for vector in (self._flat, self._averaged, *self._moments.values()):
             for name, part in zip(names, vector.split(sizes), strict=True):
                 if name.startswith(f"{layer_name}."):
                     part.copy_(part.view(len(rows), -1)[rows.to(part.device)].flatten())
 
     def get_state(self) -> dict[str, Any]:
-        moments = {name: to_numpy(value).copy() for name, value in self.optimizer.state[self._flat].items()}
-        return {"parameters": to_numpy(self._flat).copy(), "moments": moments}
+        return {name: to_numpy(value).copy() for name, value in self._tensors().items()}
+
+    def _tensors(self) -> dict[str, torch.Tensor]:
+        buffers = {f"buffer_{i}": own for i, (_, own) in enumerate(self._buffers)}
+        return {"parameters": self._flat, "steps": self._steps, **self._moments, **buffers}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.follow_average()
-        self._flat.copy_(torch.tensor(state["parameters"]))
-        for name, value in self.optimizer.state[self._flat].items():
-            value.copy_(torch.tensor(state["moments"][name]))
+        for name, value in self._tensors().items():
+            value.copy_(torch.tensor(state[name]))
 
     def follow_average(self) -> None:
         self._flat.copy_(self._averaged)

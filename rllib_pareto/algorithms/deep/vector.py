@@ -18,7 +18,7 @@ from rllib_pareto.pareto.indicators import simplex_weights
 
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
-_CHANGES_PER_UNIT = 4
+_CHANGES_PER_UNIT = 1
 _LEAST_WEIGHT = 0.02  # a cost with no weight at all is left to grow without bound
 _MOST_PREFERENCES = 32
 

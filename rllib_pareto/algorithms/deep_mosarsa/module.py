@@ -1,5 +1,7 @@
 """One Q-vector per action from a network, a choice among the non-dominated actions, and that choice as target."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
@@ -50,12 +52,15 @@ class DeepMOSARSAModule(VectorModule):
     def weight_scores(self, observations: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (self._estimate(observations)[0] * (weights * self.scale)[:, None]).sum(axis=-1)
 
-    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
+    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
         """Expected SARSA: the target is today's policy's, however old the transition is."""
         rewards = batch.rewards / self.tensor(self.scale)
-        with torch.no_grad():
-            ahead = self.network(batch.next_features)[..., : self.n_objectives]
-            greedy = self.tensor(self._greedy(to_numpy(ahead), to_numpy(batch.next_legal)))[..., None]
-            targets = rewards + batch.discounts[:, None] * (ahead * greedy).sum(dim=1) / greedy.sum(dim=1)
-        taken = trainee(batch.features)[torch.arange(len(targets)), batch.actions]
-        return functional.huber_loss(taken, torch.cat([targets, rewards], dim=1))
+        ahead = self.network(batch.next_features)[..., : self.n_objectives]
+        greedy = self.tensor(self._greedy(to_numpy(ahead), to_numpy(batch.next_legal)))[..., None]
+        worth = (ahead * greedy).sum(dim=1) / greedy.sum(dim=1)
+        return (torch.cat([rewards + batch.discounts[:, None] * worth[batch.next_rows], rewards], dim=1),)
+
+    def loss(
+        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
+    ) -> torch.Tensor:
+        return functional.huber_loss(trainee.of_actions(features, actions), targets[0])

@@ -51,26 +51,30 @@ class StockDQNModule(NetworkModule):
         with torch.inference_mode():
             return to_numpy(_q_values(self.network, self.tensor(self.features(observations))))
 
-    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
-        with torch.no_grad():
-            illegal = ~batch.next_legal
-            ahead = {
-                QF_NEXT_PREDS: _q_values(trainee, batch.next_features).masked_fill(illegal, -torch.inf),
-                QF_TARGET_NEXT_PREDS: _q_values(self.network, batch.next_features).masked_fill(
-                    illegal, -torch.inf
-                ),
-            }
-        ones = torch.ones_like(batch.discounts)
+    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
+        online, target = (
+            _q_values(network, batch.next_features).masked_fill(~batch.next_legal, -torch.inf)[
+                batch.next_rows
+            ]
+            for network in (trainee, self.network)
+        )
+        return online, target, batch.rewards @ self.tensor(self.weights), batch.discounts == 0
+
+    def loss(
+        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
+    ) -> torch.Tensor:
+        online, target, rewards, terminated = targets
+        ahead, ones = {QF_NEXT_PREDS: online, QF_TARGET_NEXT_PREDS: target}, torch.ones_like(rewards)
         columns = {
-            Columns.ACTIONS: batch.actions,
-            Columns.REWARDS: batch.rewards @ self.tensor(self.weights),
-            Columns.TERMINATEDS: batch.discounts == 0,
+            Columns.ACTIONS: actions,
+            Columns.REWARDS: rewards,
+            Columns.TERMINATEDS: terminated,
             "n_step": ones,
             "weights": ones,
         }
         # The stock loss uses its learner only to log to, and keeps every error it logs.
         logger = types.SimpleNamespace(metrics=MetricsLogger(), config=self.stock_config)
-        outputs = {QF_PREDS: _q_values(trainee, batch.features), **ahead}
+        outputs = {QF_PREDS: _q_values(trainee, features), **ahead}
         return DQNTorchLearner.compute_loss_for_module(
             logger, module_id=self.kind, config=self.stock_config, batch=columns, fwd_out=outputs
         )

@@ -4,10 +4,10 @@ It takes the action whose Q-vector adds most to the hypervolume of those chosen 
 """
 
 from rllib_pareto.algorithms.tabular import maths
-from rllib_pareto.algorithms.tabular.config import QVectorConfig
+from rllib_pareto.algorithms.tabular.config import ArchiveConfig
 from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
 from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Whole
+from rllib_pareto.core.config import Share
 from rllib_pareto.core.policy import ParetoPolicy
 
 
@@ -18,10 +18,10 @@ class HBMORLModule(ArchiveModule):
         return self.rule_of(maths.HYPERVOLUME, maths.GREEDY_GIVEN_PATH)
 
 
-class HBMORLConfig(QVectorConfig):
+class HBMORLConfig(ArchiveConfig):
     module_class = HBMORLModule
 
-    front_snapshots: Whole = 4
+    lr: Share = 0.7
 
     def __init__(self, algo_class: type | None = None) -> None:
         super().__init__(algo_class or HBMORL)

@@ -21,7 +21,7 @@ class MOSARSAModule(NonDominatedModule):
 class MOSARSAConfig(QVectorConfig):
     module_class = MOSARSAModule
 
-    lr: Share = 0.4
+    lr: Share = 0.5
     # From the mean of the non-dominated actions or, as in the thesis, from the action taken.
     bootstrap: Literal["expected", "taken"] = "expected"
 

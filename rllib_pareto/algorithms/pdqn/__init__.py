@@ -15,7 +15,7 @@ class PDQNConfig(NetworkConfig):
     directions: Count | None = None  # K, for the surface
     sample_points: Count = 16  # p, for the sampled estimator
     # Take R from the target network, not from the one being trained, when forming targets.
-    target_reward_estimator: bool = False
+    target_reward_estimator: bool = True
     # Training episodes follow a trade-off each or, as published, the largest hypervolume.
     behaviour: Literal["preference", "hypervolume"] = "preference"
 

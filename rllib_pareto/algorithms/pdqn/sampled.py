@@ -109,27 +109,32 @@ class SampledModule(VectorModule):
             column[:] = (column + levels[np.maximum(np.searchsorted(levels, column) - 1, 0)]) / 2
         return list(plans)
 
-    def loss(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
-        rows, worst = torch.arange(len(batch.actions)), float(self.worst)
-        quantiles = rng.uniform(-0.05, 1, (len(rows), self.settings.sample_points, self.n_objectives - 1))
-        samples = self.tensor(self._samples(quantiles))
-        with torch.no_grad():
-            rewards = (self.network if self.settings.target_reward_estimator else trainee).reward(
-                batch.next_features
-            )
-            ahead = self._best_last(batch.next_features, rewards, samples)
-            union = ahead.masked_fill(~batch.next_legal[..., None], -torch.inf).amax(dim=1).clamp_(min=worst)
-            at_end = torch.where(
-                (samples <= self.tensor(np.diff(self.knots).min(axis=1))).all(dim=-1), 0.0, worst
-            )
-            targets = torch.where(batch.discounts[:, None] > 0, union, at_end)
-        predicted = trainee.last_objective(
-            trainee.state(batch.features)[rows, batch.actions], self._ramps(samples)
+    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
+        """A sample under the front takes the value that dominates it, and one beyond it a value below the worst."""
+        worst, shape = (
+            float(self.worst),
+            (len(batch.next_features), self.settings.sample_points, self.n_objectives - 1),
         )
-        reward_error = functional.mse_loss(
-            trainee.reward(batch.features)[rows, batch.actions], batch.rewards / self.tensor(self.scale)
+        quantiles = (np.arange(shape[1])[:, None] + rng.random(shape)) / shape[1] * 1.05 - 0.05
+        samples = self.tensor(self._samples(rng.permuted(quantiles, axis=1)))
+        rewards = (self.network if self.settings.target_reward_estimator else trainee).reward(
+            batch.next_features
         )
-        return functional.smooth_l1_loss(predicted, targets, beta=0.1) + reward_error
+        ahead = self._best_last(batch.next_features, rewards, samples)
+        union = ahead.masked_fill(~batch.next_legal[..., None], -torch.inf).amax(dim=1).clamp_(min=worst)
+        at_end = torch.where(
+            (samples <= self.tensor(np.diff(self.knots).min(axis=1))).all(dim=-1), 0.0, worst
+        )
+        values = torch.where(batch.discounts[:, None] > 0, union[batch.next_rows], at_end[batch.next_rows])
+        return self._ramps(samples)[batch.next_rows], values, batch.rewards / self.tensor(self.scale)
+
+    def loss(
+        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
+    ) -> torch.Tensor:
+        ramps, values, rewards = targets
+        predicted = trainee.last_objective(trainee.state.of_actions(features, actions), ramps)
+        reward_error = functional.mse_loss(trainee.reward.of_actions(features, actions), rewards)
+        return functional.smooth_l1_loss(predicted, values, beta=0.1) + reward_error
 
     def get_arrays(self) -> Arrays:
         return super().get_arrays() | {"knots": self.knots.copy(), "worst": self.worst.copy()}

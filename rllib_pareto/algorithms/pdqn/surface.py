@@ -5,6 +5,7 @@ weights uses heights along the weights, which stay exact under chance, since the
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 import torch
@@ -107,50 +108,42 @@ class SurfaceModule(VectorModule):
         # Heights along weights give no points to take a volume of; their mean is the expected utility.
         return self.weight_scores(observations, self.preferences().mean(axis=0, keepdims=True))
 
-    def loss(self, trainee: nn.Module, batch: Transitions, rng: np.random.Generator) -> torch.Tensor:
-        size = self.n_objectives
-        with torch.no_grad():
-            ahead = self.network(batch.next_features)
-            online = trainee(batch.next_features)
-            rewards = (ahead if self.settings.target_reward_estimator else online)[..., :size]
-            if self.tracks:
-                targets = self._surface_targets(rewards, ahead[..., size:], batch)
-            else:
-                targets = self._linear_targets(rewards, ahead[..., size:], online[..., size:], batch)
-        taken = trainee(batch.features)[torch.arange(len(targets)), batch.actions]
-        wanted = torch.cat([batch.rewards / self.tensor(self.scale), targets], dim=1)
-        errors = functional.huber_loss(taken[:, : wanted.shape[1]], wanted, reduction="none")
-        return errors[:, :size].mean() + errors[:, size:].mean()
+    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
+        size, ahead = self.n_objectives, self.network(batch.next_features)
+        rewards = (ahead if self.settings.target_reward_estimator else trainee(batch.next_features))[
+            ..., :size
+        ]
+        goes_on = batch.discounts[:, None] > 0
+        if self.tracks:
+            surfaces = to_numpy(ahead[..., size:]) + self._at_end / 2
+            union = maths.union_heights(
+                to_numpy(rewards.contiguous()),
+                surfaces,
+                to_numpy(batch.next_legal),
+                np.float32(self.gamma),
+                self._axes,
+            )
+            outputs = self.tensor(np.minimum(union, self._highest) - self._at_end / 2)
+            heights = torch.where(goes_on, outputs[batch.next_rows], self.tensor(self._at_end / 2))
+        else:
+            grid = self.tensor(self.preference_grid)
+            values = (rewards @ grid.T).add_(ahead[..., size : size + len(grid)], alpha=self.gamma)
+            heights = (
+                values.masked_fill_(~batch.next_legal[..., None], -torch.inf).amax(dim=1)[batch.next_rows]
+                * goes_on
+            )
+        shares = torch.cat([torch.full((each,), 1 / each) for each in (size, heights.shape[1])]).to(
+            self.device
+        )
+        wanted = torch.cat([batch.rewards / self.tensor(self.scale), heights], dim=1)
+        return wanted, (shares / self.settings.batch_size).expand_as(wanted)
 
-    def _surface_targets(
-        self, rewards: torch.Tensor, outputs: torch.Tensor, batch: Transitions
+    def loss(
+        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
     ) -> torch.Tensor:
-        surfaces = to_numpy(outputs) + self._at_end / 2
-        union = maths.union_heights(
-            to_numpy(rewards.contiguous()),
-            surfaces,
-            to_numpy(batch.next_legal),
-            np.float32(self.gamma),
-            self._axes,
-        )
-        goes_on = to_numpy(batch.discounts)[:, None] > 0
-        return self.tensor(
-            np.where(goes_on, np.minimum(union, self._highest), self._at_end) - self._at_end / 2
-        )
-
-    def _linear_targets(
-        self, rewards: torch.Tensor, ahead: torch.Tensor, online: torch.Tensor, batch: Transitions
-    ) -> torch.Tensor:
-        """The trainee picks each head's action and the target network values it (van Hasselt et al. 2016)."""
-        count = len(self.preference_grid)
-        now = rewards @ self.tensor(self.preference_grid).T
-        choice = now.add(online[..., :count], alpha=self.gamma).masked_fill(
-            ~batch.next_legal[..., None], -torch.inf
-        )
-        values = now.add(ahead[..., :count], alpha=self.gamma).gather(
-            1, choice.max(dim=1, keepdim=True).indices
-        )
-        return values[:, 0] * (batch.discounts > 0)[:, None]
+        wanted, shares = targets  # R and ND count equally, however many outputs each has
+        outputs = trainee.of_actions(features, actions)[:, : wanted.shape[1]]
+        return (functional.huber_loss(outputs, wanted, reduction="none") * shares).sum()
 
     def get_arrays(self) -> Arrays:
         return super().get_arrays() | {"directions": self.directions.copy(), "top": self.top.copy()}

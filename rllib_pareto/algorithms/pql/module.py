@@ -1,7 +1,8 @@
 """PQL's tables, and how they are explored, learned and followed."""
 
+import functools
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rllib_pareto.algorithms.tabular.states import Column, TableModule, grown
 from rllib_pareto.core.module import DISCOUNTS, Arrays, Explorer, Pilot, Updater, epsilon_after
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import non_dominated_mask
+from rllib_pareto.traffic.kernels.compiler import bind
 
 _SCORES = {
     "hypervolume": exploration.HYPERVOLUME,
@@ -59,12 +61,10 @@ class PQLExplorer(Explorer):
         next_rows: Sequence[int],
         terminated: Sequence[bool],
     ) -> list[int]:
-        guide, temperature, following = self.module.guide, self.settings.temperature, []
+        advance, temperature, following = self.module.advance, self.settings.temperature, []
         for i, state in enumerate(rows):
             after = NONE if terminated[i] else next_rows[i]
-            action = exploration.advance(
-                guide, state, actions[i], after, self._epsilon, temperature, self.rng.random()
-            )
+            action = advance(state, actions[i], after, self._epsilon, temperature, self.rng.random())
             following.append(self._choose(after) if action == exploration.STALE else action)
         return following
 
@@ -198,6 +198,11 @@ class PQLModule(TableModule):
         self.status = self.model.status[0]
         self._starts, self._sizes = self.model.nodes["start"], self.model.nodes["size"]
         self._continuations: dict[tuple[int, int, int], int] = {}
+        vars(self).pop("advance", None)
+
+    @functools.cached_property
+    def advance(self) -> Callable[..., int]:
+        return bind(exploration.advance, self.guide, then=(0, 0, 0, 0.0, 0.0, 0.0))
 
     def reserve(self, outcomes: int = 0, pool_rows: int = 0) -> None:
         for name, needed in (

@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from rllib_pareto.algorithms.tabular import maths
-from rllib_pareto.algorithms.tabular.config import QVectorConfig
+from rllib_pareto.algorithms.tabular.config import ArchiveConfig
 from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
 from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Count, NonNegative, Whole
+from rllib_pareto.core.config import Count, NonNegative
 from rllib_pareto.core.policy import ParetoPolicy
 from rllib_pareto.pareto.indicators import as_vector, simplex_weights
 
@@ -31,10 +31,9 @@ class ScalarizedQModule(ArchiveModule):
         return self.rule_of(maths.CHEBYSHEV, maths.MEAN_OF_GREEDY, weights, utopia)
 
 
-class ScalarizedQConfig(QVectorConfig):
+class ScalarizedQConfig(ArchiveConfig):
     module_class = ScalarizedQModule
 
-    front_snapshots: Whole = 4
     scalarization: Literal["linear", "chebyshev"] = "linear"
     # At most so many weights on an even grid, or the weights themselves, in the rewards' own units.
     weights: Count | list[NonNegative | list[NonNegative]] = 11

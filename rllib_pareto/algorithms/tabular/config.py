@@ -1,6 +1,6 @@
 from typing import ClassVar
 
-from rllib_pareto.core.config import Count, ParetoConfig, Share
+from rllib_pareto.core.config import Count, ParetoConfig, Share, Whole
 
 _NO_NETWORK = "A table has no network: use PDQN."
 
@@ -28,3 +28,9 @@ class QVectorConfig(TableConfig):
 
     def fragment_steps(self, continuing: bool) -> int:
         return 1_000  # the explorer previews the updates, so the length does not change what is learned
+
+
+class ArchiveConfig(QVectorConfig):
+    front_snapshots: Whole = 4
+    # Keep the best greedy policies met after each training episode, not only the last.
+    archive: bool = True

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.stats import qmc
 
 from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.q_vectors import QVectorModule
 from rllib_pareto.core.module import Pilot
+from rllib_pareto.pareto.indicators import ranges
+
+_TARGETS_PER_ANCHOR, _REACH = 16, 0.6
 
 
 class NearestPilot(Pilot):
@@ -41,7 +45,15 @@ class NonDominatedModule(QVectorModule):
         estimates = [
             q for start in known.values() for q in self.q_values(start)[self.non_dominated_actions(start)]
         ]
-        return [*self.archive, *estimates]
+        anchors = np.array([*self.archive, *estimates]).reshape(-1, self.n_objectives)
+        if len(anchors) == 0:
+            return []
+        # A Q-vector blurs the policies behind it, so aiming near a return often does better than aiming at it.
+        spread = qmc.Halton(self.n_objectives, scramble=False).random(
+            min(limit, _TARGETS_PER_ANCHOR * len(anchors))
+        )
+        nearby = anchors[np.arange(len(spread)) % len(anchors)] + (2 * spread - 1) * _REACH * ranges(anchors)
+        return [*anchors, *nearby][:limit]
 
 
 class ArchivePilot(Pilot):
@@ -81,4 +93,4 @@ class ArchiveModule(QVectorModule):
 
     def plans(self, starts: Sequence[Any], limit: int) -> Sequence[np.ndarray]:
         current = [np.r_[table, np.zeros(self.n_objectives)] for table in range(len(self.rule.weights))]
-        return [*(np.r_[-1, point] for point in self.archive), *current]
+        return [*(np.r_[-1, point] for point in self.archive if self.settings.archive), *current]

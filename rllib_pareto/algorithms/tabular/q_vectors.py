@@ -1,7 +1,8 @@
 """The module, explorer and updater of the algorithms that keep one Q-vector per action."""
 
+import functools
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from rllib_pareto.algorithms.tabular.states import Column, TableModule, grown
 from rllib_pareto.core.module import DISCOUNTS, STREAM, Arrays, Explorer, Updater, epsilon_after
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import as_vector, non_dominated_mask, ranges
+from rllib_pareto.traffic.kernels.compiler import bind
 
 NEXT_ACTIONS = "next_actions"
 _ARCHIVE_SIZE = 128
@@ -48,18 +50,7 @@ class QVectorExplorer(Explorer):
         for slot, state in zip(slots, rows, strict=True):
             self.tables[slot], path = table, self._paths[slot]
             path[-1, 0] = 0
-            actions.append(
-                maths.choose(
-                    module.preview,
-                    module.legal,
-                    module.rule,
-                    path,
-                    table,
-                    state,
-                    self._epsilon,
-                    self.rng.random(),
-                )
-            )
+            actions.append(module.choose(path, table, state, self._epsilon, self.rng.random()))
         return actions
 
     def advance(
@@ -75,8 +66,8 @@ class QVectorExplorer(Explorer):
         self._touched += rows
         for i, slot in enumerate(slots):
             self._reward[:] = rewards[i]
-            action, bootstrap = maths.advance(
-                module.preview, module.legal, module.rule, self._paths[slot], self.tables[slot],
+            action, bootstrap = module.advance(
+                self._paths[slot], self.tables[slot],
                 rows[i], actions[i], self._reward, 0.0 if terminated[i] else module.gamma, next_rows[i],
                 self._epsilon, uniform(), uniform(),
             )  # fmt: skip
@@ -178,6 +169,17 @@ class QVectorModule(TableModule):
         self.model = maths.Model(tables["tries"], tables["rewards"], tables["successors"])
         previewed = getattr(self, "preview", self.values[:0])
         self.preview = np.concatenate([previewed, self.values[len(previewed) :]])
+        for name in ("choose", "advance"):
+            vars(self).pop(name, None)
+
+    @functools.cached_property
+    def choose(self) -> Callable[..., int]:
+        return bind(maths.choose, self.preview, self.legal, self.rule, then=(self.archive, 0, 0, 0.0, 0.0))
+
+    @functools.cached_property
+    def advance(self) -> Callable[..., tuple[int, int]]:
+        step = (self.archive, 0, 0, 0, self.scale, 0.0, 0, 0.0, 0.0, 0.0)
+        return bind(maths.advance, self.preview, self.legal, self.rule, then=step)
 
     def refresh_preview(self, states: np.ndarray) -> None:
         self.preview[states] = self.values[states]

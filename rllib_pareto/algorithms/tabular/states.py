@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from rllib_pareto.core.module import Arrays, ParetoModule
 
@@ -32,9 +33,13 @@ class TableModule(ParetoModule):
     def setup(self) -> None:
         super().setup()
         self._edges = self._bin_edges()
+        is_integer_box = self._edges is None and isinstance(self.observation_space, Box)
+        is_wide = is_integer_box and self.observation_space.dtype in (np.int32, np.int64)
+        self._own_type = self.observation_space.dtype if is_wide else None
+        self._key_type = self._own_type or np.dtype(np.int64)
         self._all_legal = self.flattener.mask is None and self.problem.traffic in (None, "plain")
         self._columns = {
-            "keys": Column((self.flattener.size,), np.int64, 0),
+            "keys": Column((self.flattener.size,), self._key_type, 0),
             "legal": Column((self.n_actions,), bool, True),
         } | self.columns()
         self.numbers: dict[bytes, int] = {}
@@ -109,7 +114,7 @@ class TableModule(ParetoModule):
         state = self.numbers[key] = len(self.numbers)
         if state == len(self.tables["keys"]):
             self._grow(2 * state)
-        self.tables["keys"][state] = np.frombuffer(key, np.int64)
+        self.tables["keys"][state] = np.frombuffer(key, self._key_type)
         if not self._all_legal:
             legal = self.legal_actions(self.tables["keys"][state][None])[0]
             self.tables["legal"][state] = legal | ~legal.any()  # a last observation may allow nothing
@@ -120,10 +125,21 @@ class TableModule(ParetoModule):
         return self._add(key) if state is None else state
 
     def encode(self, observations: Sequence[Any]) -> list[int]:
-        return [self._number(self.key(observation).tobytes()) for observation in observations]
+        states = []
+        for observation in observations:
+            state = self.find(observation)
+            states.append(self._add(self._key_bytes(observation)) if state is None else state)
+        return states
+
+    def _key_bytes(self, observation: Any) -> bytes:
+        return self.key(observation).astype(self._key_type).tobytes()
 
     def find(self, observation: Any) -> int | None:
-        return self.numbers.get(self.key(observation).tobytes())
+        if type(observation) is np.ndarray and observation.dtype is self._own_type:  # it is its own key
+            state = self.numbers.get(observation.tobytes())
+            if state is not None:
+                return state
+        return self.numbers.get(self._key_bytes(observation))
 
     def known_state(self, observation: Any) -> int:
         state = self.find(observation)
@@ -140,7 +156,7 @@ class TableModule(ParetoModule):
 
     def states_of(self, keys: np.ndarray) -> np.ndarray:
         """The numbers of a fragment's keys; new states get rows."""
-        listed = _as_bytes(keys)
+        listed = self._as_bytes(keys)
         try:
             return np.array(list(map(self.numbers.__getitem__, listed)), np.int64)
         except KeyError:
@@ -150,10 +166,10 @@ class TableModule(ParetoModule):
         return {name: table[: len(self.numbers)].copy() for name, table in self.tables.items()}
 
     def set_arrays(self, arrays: Arrays) -> None:
-        self.numbers = dict(zip(_as_bytes(arrays["keys"]), range(len(arrays["keys"])), strict=True))
+        self.numbers = dict(zip(self._as_bytes(arrays["keys"]), range(len(arrays["keys"])), strict=True))
         self.tables = {name: arrays[name] for name in self._columns}
         self._grow(len(self.numbers) + _FIRST_CAPACITY)
 
-
-def _as_bytes(keys: np.ndarray) -> list[bytes]:
-    return np.ascontiguousarray(keys, np.int64).view(f"V{8 * keys.shape[1]}").ravel().tolist()
+    def _as_bytes(self, keys: np.ndarray) -> list[bytes]:
+        width = self._key_type.itemsize * keys.shape[1]
+        return np.ascontiguousarray(keys, self._key_type).view(f"V{width}").ravel().tolist()

@@ -1,0 +1,43 @@
+"""Reruns the figures in the docs: `python -m benchmarks` for all, or name parts such as `tabular` or `deep.peers`.
+
+Set MORL_PYTHON to a Python that has morl-baselines to measure it too.
+"""
+
+import runpy
+import sys
+import warnings
+from importlib.metadata import version
+
+import torch
+
+import rllib_pareto
+from benchmarks import deep, interfaces, signals, tabular
+from benchmarks.simulation import print_table, print_versions
+
+TABLES = {
+    f"{table.__module__.rpartition('.')[2]}.{table.__name__}": table
+    for table in (
+        tabular.fronts, tabular.chance, tabular.speed, deep.fronts, deep.peers,
+        signals.junction, signals.thesis, signals.trade_offs, signals.cities, signals.speed,
+        interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.memory,
+    )
+}  # fmt: skip
+PROGRAMS = ("simulation", "controllers")
+
+wanted, sys.argv[1:] = sys.argv[1:] or [*TABLES, *PROGRAMS], []
+known = {*TABLES, *PROGRAMS, *(name.partition(".")[0] for name in TABLES)}
+if unknown := set(wanted) - known:
+    sys.exit(f"Unknown parts {sorted(unknown)}. Choose from {sorted(known)}.")
+
+warnings.filterwarnings("ignore", message="The hypervolume is 0")  # early fronts
+torch.set_num_threads(1)
+print_versions()
+print(", ".join(f"{name} {version(name)}" for name in ("ray", "torch", "gymnasium", "mo-gymnasium")))
+with rllib_pareto.local_ray(log_to_driver=False):
+    for part in wanted:
+        for name, table in TABLES.items():
+            if part in (name, name.partition(".")[0]):
+                print_table(f"{table.__doc__} (`{name}`)", table())
+for program in PROGRAMS:
+    if program in wanted:
+        runpy.run_module(f"benchmarks.{program}", run_name="__main__")

@@ -1,0 +1,173 @@
+"""Every interface on small and large inputs: training, fronts, saving, loading and acting."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import psutil
+from ray import tune
+
+import rllib_pareto
+from benchmarks.controllers import CITY_SETTINGS
+from benchmarks.runs import DST, FIRST_SEED, Run, keep_training, train, warm_up
+from benchmarks.simulation import Row, cpu_milliseconds
+from rllib_pareto.core.process import one_torch_thread
+
+_INTERFACES = [
+    "Front, ms",
+    "Save, ms",
+    "Restore, ms",
+    "`load_policy`, ms",
+    "`evaluate`, ms",
+    "`act`, µs",
+    "Checkpoint, MB",
+]
+
+
+class Maze(gym.Env):
+    """A random directed graph in which each move has a cost in every objective, and one move in 12 ends the episode."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        rng, states = np.random.default_rng(0), config["states"]
+        self.observation_space, self.action_space = (
+            gym.spaces.Box(0, states, (1,), np.int64),
+            gym.spaces.Discrete(4),
+        )
+        self.successors, self.ends = rng.integers(states, size=(states, 4)), rng.random((states, 4)) < 1 / 12
+        self.costs = -rng.random((states, 4, config["objectives"]))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
+        self.state = self.steps = 0
+        return np.array([0]), {}
+
+    def step(self, action: int) -> tuple[np.ndarray, np.ndarray, bool, bool, dict]:
+        move, self.steps = (self.state, action), self.steps + 1
+        self.state = self.successors[move]
+        return np.array([self.state]), self.costs[move], bool(self.ends[move]), self.steps >= 100, {}
+
+
+def _act_microseconds(agent: Any, env: Any, steps: int) -> float:
+    spent, over = 0.0, True
+    for _ in range(steps):
+        if over:
+            observation = env.reset(seed=0)[0]
+            agent.reset()
+        start = time.perf_counter()
+        action = agent.act(observation)
+        spent += time.perf_counter() - start
+        observation, _, terminated, truncated, _ = env.step(action)
+        over = truncated["__all__"] if isinstance(truncated, dict) else terminated or truncated
+    return spent / steps * 1e6
+
+
+def _interfaces(run: Run, env: Any, act_steps: int) -> list[str]:
+    algorithm = run.algorithm
+    with tempfile.TemporaryDirectory() as folder, one_torch_thread():
+        jobs: list[Callable[[], Any]] = [
+            lambda: algorithm.fronts.execute(algorithm.get_weights(), run.steps),
+            lambda: algorithm.save_to_path(folder),
+            lambda: algorithm.restore_from_path(folder),
+            lambda: rllib_pareto.load_policy(folder),
+        ]
+        agent = algorithm.get_policy().select(index=0)
+        times = [
+            *map(cpu_milliseconds, jobs),
+            cpu_milliseconds(lambda: rllib_pareto.evaluate(agent, env, episodes=1)),
+        ]
+        size = sum(path.stat().st_size for path in Path(folder).rglob("*")) / 1e6
+        return [
+            *(f"{each:,.0f}" for each in times),
+            f"{_act_microseconds(agent, env, act_steps):,.1f}",
+            f"{size:.1f}",
+        ]
+
+
+def tables() -> Iterator[Row]:
+    """Tables on random graphs, after 5 steps per state and at least 20,000"""
+    yield ["Algorithm", "Objectives", "States seen", "Steps per CPU-s", *_INTERFACES]
+    for name in ("PQL", "MOSARSA", "HBMORL"):
+        warm_up(name, DST)
+        for states, objectives in ((100, 2), (100, 6), (10_000, 2), (10_000, 6), (100_000, 2)):
+            env_config = {"states": states, "objectives": objectives}
+            run = train(
+                name, "benchmarks.interfaces:Maze", FIRST_SEED, max(20_000, 5 * states), env_config=env_config
+            )
+            seen = run.results[-1]["learners"]["default_policy"]["states"]
+            yield [
+                name,
+                str(objectives),
+                f"{seen:,}",
+                f"{run.steps / run.cpu_seconds:,.0f}",
+                *_interfaces(run, Maze(env_config), 5_000),
+            ]
+
+
+def networks() -> Iterator[Row]:
+    """PDQN on generated grids with 15-minute episodes. Sampling and learning are per env step"""
+    yield ["Intersections", "Set-up, s", "Sampling, ms", "Learning, ms", *_INTERFACES]
+    warm_up("PDQN", "CityFlow", env_config={"episode_seconds": 200})
+    for rows, columns in ((1, 1), (4, 4), (16, 3), (30, 30)):
+        env_config = {"scenario": {"rows": rows, "columns": columns}, "episode_seconds": 900} | CITY_SETTINGS
+        start = time.process_time()
+        algorithm = rllib_pareto.PDQN(
+            config={"env": "CityFlow", "env_config": env_config, "seed": FIRST_SEED, "front_size": 4}
+        )
+        set_up = time.process_time() - start
+        run, fragments = keep_training(algorithm, 300), []
+        sampling = cpu_milliseconds(lambda: fragments.extend(algorithm.env_runner.sample(num_timesteps=120)))  # noqa: B023
+        learning = cpu_milliseconds(
+            lambda: algorithm.learner_group.foreach_learner(lambda each: each.learn(fragments))
+        )  # noqa: B023
+        costs = [f"{set_up:.1f}", f"{sampling / 120:.2f}", f"{learning / 120:.2f}"]
+        yield [
+            str(rows * columns),
+            *costs,
+            *_interfaces(run, rllib_pareto.make_env("CityFlow", env_config), 60),
+        ]
+
+
+def tune_overhead() -> Iterator[Row]:
+    """A minute of tune.run: the time between its first and last result that is not spent in train()"""
+    yield ["Algorithm", "Iterations", "In train(), s", "Added by Tune, %"]
+
+    class Clock(tune.Callback):
+        def __init__(self) -> None:
+            self.marks: list[tuple[float, float]] = []
+
+        def on_trial_result(self, *args: Any, result: dict[str, Any], **kwargs: Any) -> None:
+            self.marks.append((time.perf_counter(), result["time_total_s"]))
+
+    clock = Clock()
+    with tempfile.TemporaryDirectory() as folder:  # PQL has the shortest iterations, so it is the worst case
+        tune.run(
+            "PQL",
+            config={"env": DST},
+            stop={"time_total_s": 60},
+            callbacks=[clock],
+            storage_path=folder,
+            verbose=0,
+        )
+    elapsed, training = np.subtract(clock.marks[-1], clock.marks[0])
+    yield ["PQL", str(len(clock.marks)), f"{training:.0f}", f"{100 * (elapsed / training - 1):.1f}"]
+
+
+def memory() -> Iterator[Row]:
+    """Resident memory of PDQN on one intersection, with a replay of 2,000 rows that is full from episode 100"""
+    yield ["Episodes", "MB"]
+    env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400}
+    algorithm = rllib_pareto.PDQN(
+        config={
+            "env": "CityFlow",
+            "env_config": env_config,
+            "replay_capacity": 2_000,
+            "updates_per_step": 0.25,
+        }
+    )
+    for episodes in (200, 700, 1_200):
+        while algorithm.env_steps < 20 * episodes:
+            algorithm.train()
+        yield [f"{episodes:,}", f"{psutil.Process().memory_info().rss / 1e6:.1f}"]

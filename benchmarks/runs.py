@@ -1,0 +1,110 @@
+"""Training within a budget, ours and the peers', for the benchmarks to share."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ray.rllib.algorithms.dqn import DQNConfig
+
+import rllib_pareto
+from rllib_pareto.registry import ALGORITHMS
+
+DST = "deep-sea-treasure-concave-v0"
+FIRST_SEED = 100  # the defaults were chosen on seeds below this
+MORL_PYTHON = os.environ.get("MORL_PYTHON")  # a Python that has morl-baselines
+ABSENT = "not installed"
+
+
+class Run(NamedTuple):
+    algorithm: Any
+    results: list[dict[str, Any]]
+    cpu_seconds: float
+
+    @property
+    def steps(self) -> int:
+        return int(self.results[-1]["num_env_steps_sampled_lifetime"])
+
+    @property
+    def front(self) -> rllib_pareto.Front:
+        return self.algorithm.get_policy().front
+
+
+def seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def keep_training(algorithm: Any, steps: float = float("inf"), cpu_seconds: float = float("inf")) -> Run:
+    """Stops before an iteration that would pass the CPU budget. The time includes executing fronts."""
+    results: list[dict[str, Any]] = []
+    start, spent, last = time.process_time(), 0.0, 0.0
+    while spent + last < cpu_seconds and (
+        not results or results[-1]["num_env_steps_sampled_lifetime"] < steps
+    ):
+        results.append(algorithm.train())
+        last, spent = time.process_time() - start - spent, time.process_time() - start
+    return Run(algorithm, results, spent)
+
+
+def train(
+    name: str,
+    env: str,
+    seed: int,
+    steps: float = float("inf"),
+    cpu_seconds: float = float("inf"),
+    **config: Any,
+) -> Run:
+    return keep_training(ALGORITHMS[name](config={"env": env, "seed": seed, **config}), steps, cpu_seconds)
+
+
+def warm_up(name: str, env: str, **config: Any) -> None:
+    """Loads or compiles the kernels, which is no part of any timing."""
+    train(name, env, 0, 1_000, **config)
+
+
+def stock_dqn(
+    env: str, env_config: dict[str, Any], seed: int, steps: int, steps_per_update: int
+) -> DQNConfig:
+    """Stock DQN set up for signal control, with batches of 64 and exploration that ends within `steps`."""
+    config = DQNConfig().environment(env, env_config=env_config).debugging(seed=seed)
+    replay = {"type": "EpisodeReplayBuffer", "capacity": 20_000}  # the prioritised one is slower
+    if env == "CityFlow":
+        config.multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
+        replay = {
+            "type": "MultiAgentPrioritizedEpisodeReplayBuffer",
+            "capacity": 20_000,
+            "alpha": 0.6,
+            "beta": 0.4,
+        }
+    config.training(
+        gamma=0.8, lr=1e-3, train_batch_size_per_learner=64, replay_buffer_config=replay, target_network_update_freq=100,
+        num_steps_sampled_before_learning_starts=200, epsilon=[[0, 0.5], [max(steps // 3, 1), 0.03]],
+    )  # fmt: skip
+    config.rl_module(model_config={"fcnet_hiddens": [64, 64], "fcnet_activation": "relu"})
+    config.env_runners(rollout_fragment_length=steps_per_update)
+    return config.reporting(min_sample_timesteps_per_iteration=min(steps, 900), min_time_s_per_iteration=0)
+
+
+def morl(job: str, env: str, seed: int, **options: Any) -> dict[str, Any] | None:
+    """Runs a job of morl_peer.py in morl-baselines' own Python."""
+    if MORL_PYTHON is None:
+        return None
+    request = json.dumps({"job": job, "env": env, "seed": seed, **options})
+    command = [MORL_PYTHON, str(Path(__file__).with_name("morl_peer.py")), request]
+    variables = os.environ | {"WANDB_MODE": "disabled", "OMP_NUM_THREADS": "1"}
+    return json.loads(
+        subprocess.run(
+            command, env=variables, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout.splitlines()[-1]
+    )
+
+
+def mean_and_range(values: Sequence[float], digits: int = 0) -> str:
+    mean, low, high = (
+        f"{value:,.{digits}f}" for value in (statistics.mean(values), min(values), max(values))
+    )
+    return mean if low == high else f"{mean} ({low} to {high})"

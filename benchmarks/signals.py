@@ -1,0 +1,179 @@
+"""Learned signal control beside the classical controllers and stock DQN. Needs the named data sets."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import rllib_pareto
+from benchmarks.controllers import CITY_SETTINGS, CONTROLLERS
+from benchmarks.runs import FIRST_SEED, keep_training, mean_and_range, seeds, stock_dqn, train, warm_up
+from benchmarks.simulation import Row
+from rllib_pareto import pareto
+from rllib_pareto.traffic.baselines import SWEPT, evaluate_controllers, sweep
+from rllib_pareto.traffic.plan_search import search_plans
+
+_JUNCTION = {"scenario": "hangzhou_1x1"}
+_UNSEEN = _JUNCTION | {"flows": [{"resample": seed} for seed in seeds(10)]}
+# The reference points are means per decision interval, of which an episode has 180.
+_TRADE_OFFS = {("waiting_ns", "waiting_ew"): (60, 60), ("waiting", "max_wait", "stops"): (60, 300, 20)}
+_TRADE_OFF_STEPS = 36_000
+_CITY_CPU_SECONDS = 240
+
+
+def _best_time(front: rllib_pareto.Front) -> float:
+    return float(front.metrics["travel_time"].min())
+
+
+def _best_rule(env_config: dict[str, Any]) -> str:
+    rules = evaluate_controllers(env_config, CONTROLLERS)
+    return f"{_best_time(rules):.1f}, {rules.labels[rules.metrics['travel_time'].argmin()]}"
+
+
+def junction() -> Iterator[Row]:
+    """Travel time on hangzhou_1x1 with the thesis's objectives. "Unseen" is 10 resampled hours"""
+    yield [
+        "Controller",
+        "After 10,800 steps",
+        "After 5 CPU-minutes",
+        "Steps",
+        "Unseen",
+        "End / best hypervolume, %",
+    ]
+    warm_up("PDQN", "CityFlow", env_config=_JUNCTION)
+    for seed in seeds(3):
+        early = train("PDQN", "CityFlow", seed, 10_800, env_config=_JUNCTION)
+        early_time = _best_time(early.front)
+        run = keep_training(early.algorithm, cpu_seconds=300 - early.cpu_seconds)
+        unseen = rllib_pareto.evaluate(
+            run.algorithm.get_policy().select(minimize="travel_time"), "CityFlow", 10, env_config=_UNSEEN
+        )
+        kept = (
+            100
+            * run.front.hypervolume()
+            / max(run.front.hypervolume(), *(each["pareto"]["hypervolume"] for each in run.results))
+        )
+        yield [
+            f"PDQN, seed {seed}",
+            f"{early_time:.1f}",
+            f"{_best_time(run.front):.1f}",
+            f"{run.steps:,}",
+            f"{_best_time(unseen):.1f}",
+            f"{kept:.1f}",
+        ]
+    for label in ("`max_pressure`", "`demand`, share 0.1"):
+        seen, unseen = (
+            evaluate_controllers(each, {label: CONTROLLERS[label]}) for each in (_JUNCTION, _UNSEEN)
+        )
+        yield [
+            label,
+            f"{_best_time(seen):.1f}",
+            f"{_best_time(seen):.1f}",
+            "",
+            f"{_best_time(unseen):.1f}",
+            "",
+        ]
+
+
+def _stock_run(env_config: dict[str, Any], steps: int, weights: Any) -> Any:
+    """Rewards are scaled to about unit size, without which stock DQN learns far more slowly."""
+    config = stock_dqn(
+        "CityFlowSingle",
+        env_config | {"reward_weights": list(weights)},
+        FIRST_SEED,
+        steps,
+        steps_per_update=4,
+    )
+    return keep_training(config.callbacks(rllib_pareto.ParetoCallback).build_algo(), steps)
+
+
+def thesis() -> Iterator[Row]:
+    """Best travel time on hangzhou_1x1 in 10,800 steps, one seed"""
+    yield ["Learner", "Observation", "Travel time", "CPU-s"]
+    queues = _JUNCTION | {"observation": "queues"}
+    for name, env_config in (("PDQN", queues), ("DeepMOSARSA", queues), ("DeepMOSARSA", _JUNCTION)):
+        run = train(name, "CityFlow", FIRST_SEED, 10_800, env_config=env_config)
+        yield [
+            name,
+            env_config.get("observation", "lanes"),
+            f"{_best_time(run.front):.1f}",
+            f"{run.cpu_seconds:.0f}",
+        ]
+    run = _stock_run(queues, 10_800, (0.02, 0.02))
+    yield [
+        "Stock DQN",
+        "queues",
+        f"{min(each['traffic']['travel_time'] for each in run.results):.1f}",
+        f"{run.cpu_seconds:.0f}",
+    ]
+
+
+def trade_offs() -> Iterator[Row]:
+    """Hypervolume on hangzhou_1x1 as a share of the reference box; each learner has 36,000 steps in all"""
+    yield [
+        "Objectives",
+        "PDQN",
+        "PDQN, last network",
+        *(f"`{name}` sweep" for name in SWEPT),
+        "NSGA-II",
+        "Stock DQN sweep",
+    ]
+    for objectives, worst in _TRADE_OFFS.items():
+        env_config, reference = _JUNCTION | {"objectives": list(objectives)}, -180.0 * np.array(worst)
+        run = train(
+            "PDQN", "CityFlow", FIRST_SEED, _TRADE_OFF_STEPS, env_config=env_config, ref_point=reference
+        )
+        grid = pareto.simplex_weights(len(worst), 3) * 0.6 + 0.4 / len(worst)
+        swept = [
+            _stock_run(env_config, _TRADE_OFF_STEPS // len(grid), 2 * weights / worst) for weights in grid
+        ]
+        others = [
+            *(sweep(env_config, name, points=25).points for name in SWEPT),
+            search_plans(env_config, seed=FIRST_SEED).points,
+            [
+                each["pareto"]["front"][0] for stock in swept for each in stock.results
+            ],  # every policy met, as for ours
+        ]
+        volumes = [run.front.hypervolume(), run.results[-1]["pareto"]["latest_hypervolume"]]
+        volumes += [pareto.hypervolume(points, reference) for points in others]
+        yield [", ".join(objectives), *(f"{volume / np.prod(-reference):.3f}" for volume in volumes)]
+
+
+def cities() -> Iterator[Row]:
+    """Best travel time with one shared policy, 15 s decisions, 5 s clearance and 4 phases; one seed"""
+    yield ["Scenario", "PDQN", "Steps", "CPU-s", "Best classical controller"]
+    for scenario in ("hangzhou_4x4", "jinan_3x4", "manhattan_16x3"):
+        env_config = {"scenario": scenario} | CITY_SETTINGS
+        run = train("PDQN", "CityFlow", FIRST_SEED, cpu_seconds=_CITY_CPU_SECONDS, env_config=env_config)
+        yield [
+            scenario,
+            f"{_best_time(run.front):.1f}",
+            f"{run.steps:,}",
+            f"{run.cpu_seconds:.0f}",
+            _best_rule(env_config),
+        ]
+
+
+def speed() -> Iterator[Row]:
+    """Env steps per CPU-second on hangzhou_4x4, with one update of 64 rows per step; ours includes its fronts"""
+    yield ["PDQN", "Stock DQN", "Ratio"]
+    env_config = {"scenario": "hangzhou_4x4"} | CITY_SETTINGS
+    ours = train(
+        "PDQN",
+        "CityFlow",
+        FIRST_SEED,
+        1,
+        env_config=env_config,
+        updates_per_step=1,
+        train_batch_size_per_learner=64,
+    ).algorithm
+    stock = keep_training(
+        stock_dqn("CityFlow", env_config, FIRST_SEED, 200, steps_per_update=1).build_algo(), 200
+    ).algorithm
+    rates: list[list[float]] = [[], []]
+    for _ in range(2):
+        for measured, algorithm, steps in zip(rates, (ours, stock), (4_800, 200), strict=True):
+            before = algorithm.metrics.peek(("env_runners", "num_env_steps_sampled_lifetime"))
+            run = keep_training(algorithm, before + steps)
+            measured.append((run.steps - before) / run.cpu_seconds)
+    yield [*(mean_and_range(measured) for measured in rates), f"{np.mean(rates[0]) / np.mean(rates[1]):.1f}"]

@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+from torch import nn
+
+import rllib_pareto
+from rllib_pareto.algorithms.deep.replay import Replay
+from rllib_pareto.algorithms.deep.returns import returns_to_go
+from rllib_pareto.algorithms.deep_mosarsa.module import non_dominated_actions
+from rllib_pareto.traffic.baselines import evaluate_controllers
+from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
+
+pytestmark = pytest.mark.usefixtures("ray_session")
+ONE_JUNCTION = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 1_200}
+
+
+class OwnEncoder(nn.Sequential):
+    def __init__(self, space):
+        super().__init__(nn.Linear(space.shape[0], 32), nn.Tanh(), nn.Linear(32, 32), nn.ReLU())
+
+
+def test_small_maths():
+    np.testing.assert_allclose(
+        returns_to_go(np.array([[1.0, 0], [0, 2], [4, 0]]), 0.5), [[2, 1], [2, 2], [4, 0]]
+    )
+    q_values = np.array([[[1, 1], [1, 1], [0, 1], [9, 9]]])
+    assert non_dominated_actions(q_values, np.array([[True, True, True, False]])).tolist() == [
+        [True, True, False, False]
+    ]
+
+
+def test_the_replay_keeps_the_latest_rows_and_stops_growing():
+    replay, rng = Replay(5), np.random.default_rng(0)
+    for first in range(0, 12, 3):
+        replay.add({"x": np.arange(first, first + 3)})
+    assert len(replay.columns["x"]) == 5
+    assert set(replay.sample(200, rng, latest=99)["x"]) == {7, 8, 9, 10, 11}
+    assert set(replay.sample(200, rng, latest=2)["x"]) == {10, 11}
+
+
+def test_pdqn_finds_the_concave_part_of_deep_sea_treasure():
+    assert trained("PDQN", DST, 10_000).get_policy().front.hypervolume() > 1_090  # the extremes give 762
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"estimator": "sampled"},
+        {"target_reward_estimator": False},
+        {"behaviour": "hypervolume", "exploration": "epsilon_greedy", "epsilon_min": 0.3},
+    ],
+)
+def test_the_thesis_variants(config, tmp_path):
+    policy = rllib_pareto.load_policy(trained("PDQN", Corridor, 2_000, **config).save_to_path(tmp_path))
+    assert points(policy) == list(Corridor.FRONT)
+    assert episode_return(policy.select(target=[4, -2]), Corridor()) == (4, -2)
+
+
+def test_an_own_encoder_is_imported_only_when_allowed(tmp_path):
+    encoder = "tests.algorithms.test_deep:OwnEncoder"
+    trained("PDQN", Corridor, 2_000, encoder=encoder, env_config={"space": "floats"}).save_to_path(tmp_path)
+    with pytest.raises(ValueError, match="allow_imports"):
+        rllib_pareto.load_policy(tmp_path)
+    policy = rllib_pareto.load_policy(tmp_path, allow_imports=True)
+    assert episode_return(policy.select(maximize="objective_0"), Corridor({"space": "floats"})) == (9, -3)
+
+
+@pytest.fixture(scope="module")
+def signals():
+    env_config = ONE_JUNCTION | {"objectives": ["waiting_ns", "waiting_ew"]}
+    return trained("PDQN", "CityFlow", 4_000, env_config=env_config), env_config
+
+
+def test_traffic_learns_a_trade_off_and_beats_a_fixed_plan(signals):
+    algorithm, env_config = signals
+    front = algorithm.get_policy().front
+    assert algorithm.config.gamma == 0.8
+    assert len(front) > 3
+    assert (
+        front.metrics["travel_time"].min()
+        < evaluate_controllers(env_config, ["fixed_time"]).metrics[0]["travel_time"]
+    )
+    np.testing.assert_array_equal(
+        rllib_pareto.evaluate(algorithm.get_policy(), episodes=1).points, front.points
+    )
+
+
+def test_a_target_between_points_is_labelled_as_an_estimate_and_survives_a_save(signals, tmp_path):
+    policy = signals[0].get_policy()
+    agent = policy.select(target=0.6 * policy.front.points[0] + 0.4 * policy.front.points[1])
+    assert agent.is_estimate
+    assert not policy.select(target=policy.front.points[1]).is_estimate
+    loaded = rllib_pareto.load_agent(agent.save(tmp_path))
+    assert loaded.is_estimate
+    np.testing.assert_array_equal(
+        *(rllib_pareto.evaluate(each, episodes=1).points for each in (agent, loaded))
+    )
+
+
+def test_a_shared_policy_runs_another_network(signals):
+    algorithm, env_config = signals
+    other = env_config | {"scenario": {"rows": 2, "columns": 3}, "phases": 4}
+    agent, env = (
+        algorithm.get_policy().select(minimize="travel_time"),
+        rllib_pareto.make_env("CityFlow", other),
+    )
+    observations, over = env.reset(seed=0)[0], False
+    while not over:
+        observations, _, _, truncated, _ = env.step(agent.act(observations))
+        over = truncated["__all__"]
+    assert (
+        env.metrics()["travel_time"] < evaluate_controllers(other, ["fixed_time"]).metrics[0]["travel_time"]
+    )
+
+
+def test_three_and_four_arms_share_a_policy_that_picks_only_real_phases(tmp_path):
+    import json
+
+    from tests.traffic.crossroads import grid_roadnet, without_road
+
+    roadnet = without_road(grid_roadnet(1, 2), "road_1_1_1", "road_1_2_3")
+    vehicle = dict(
+        length=5,
+        width=2,
+        maxPosAcc=2,
+        maxNegAcc=4.5,
+        usualPosAcc=2,
+        usualNegAcc=4.5,
+        minGap=2.5,
+        maxSpeed=11,
+        headwayTime=2,
+    )
+    flow = [{"vehicle": vehicle, "route": ["road_0_1_0", "road_1_1_0", "road_2_1_0"], "interval": 6}]
+    for name, content in (("roadnet", roadnet), ("flow", flow)):
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    algorithm = build(
+        "PDQN", "CityFlow", env_config={"scenario": str(tmp_path), "episode_seconds": 600}, **TINY_NETWORK
+    )
+    policy, legal = algorithm.get_policy(), []
+    postprocess = policy.postprocess_trajectory
+
+    def watch(batch):
+        masks = policy.module.legal_actions(batch["obs"])
+        assert not masks.all()
+        legal.extend(masks[np.arange(len(masks)), batch["actions"]])
+        return postprocess(batch)
+
+    policy.postprocess_trajectory = watch
+    assert train(algorithm, 450)["learners"]["default_policy"]["updates"] > 0
+    assert all(legal)

@@ -1,0 +1,175 @@
+"""One suite over all algorithms."""
+
+import mo_gymnasium
+import numpy as np
+import pytest
+from ray.rllib.policy.policy import Policy
+
+import rllib_pareto
+from tests.helpers import (
+    DEEP,
+    SMALL,
+    SMALL_FRONT,
+    TABULAR,
+    TINY_NETWORK,
+    Corridor,
+    Corridors,
+    assert_same,
+    build,
+    episode_return,
+    points,
+    train,
+    trained,
+)
+
+pytestmark = pytest.mark.usefixtures("ray_session")
+every = pytest.mark.parametrize("name", TABULAR + DEEP)
+JUNCTION = {"scenario": {"rows": 1, "columns": 2}, "episode_seconds": 600}
+
+
+def small(name):
+    return TINY_NETWORK if name in DEEP else {}
+
+
+@every
+def test_it_learns_and_each_saved_point_is_what_an_episode_returns(name, tmp_path):
+    algorithm = build(name)
+    untrained = algorithm.get_policy().front.points
+    assert len(untrained) == 1
+    result = train(algorithm, 3_000 if name in DEEP else 10_000)
+    policy = rllib_pareto.load_policy(algorithm.save_to_path(tmp_path))
+    assert type(policy) is getattr(rllib_pareto, f"{name}Policy")
+    assert isinstance(policy, Policy)
+    assert {SMALL_FRONT[-1]} < set(points(policy)) <= set(SMALL_FRONT)
+    for point in points(policy):
+        assert episode_return(policy.select(target=point), rllib_pareto.make_env(SMALL)) == point
+    logged = result["pareto"]
+    assert rllib_pareto.pareto.hypervolume(logged["front"], logged["ref_point"]) == logged["hypervolume"]
+    assert set(result["env_runners"]["objective_return_mean"]) == {"time", "treasure"}
+
+
+@every
+@pytest.mark.parametrize("env", ["resource-gathering-v0", "CityFlow"])
+def test_a_seed_repeats_and_a_restored_run_continues_exactly(name, env, tmp_path):
+    config = small(name) | {"front_episodes": 2, "front_size": 4}
+    if env == "CityFlow":
+        config["env_config"] = JUNCTION | ({} if name in DEEP else {"observation": "queues"})
+        config |= (
+            {"num_steps_sampled_before_learning_starts": 30} if name in DEEP else {"observation_bins": [[3]]}
+        )
+    steps = 300 if env == "CityFlow" else 1_000
+    unbroken = trained(name, env, steps, **config)
+    first_half = trained(name, env, steps // 2, **config)
+    restored = type(first_half).from_checkpoint(first_half.save_to_path(tmp_path))
+    result = train(restored, steps)
+    assert_same(restored.get_weights(), unbroken.get_weights())
+    assert_same(restored.get_policy().front.to_dict(), unbroken.get_policy().front.to_dict())
+    assert result["env_runners"]["num_env_steps_sampled_lifetime"] == unbroken.env_steps
+    assert restored.iteration == unbroken.iteration
+    with pytest.raises(AssertionError):
+        assert_same(trained(name, env, steps, **config | {"seed": 1}).get_weights(), unbroken.get_weights())
+
+
+@pytest.mark.parametrize(
+    ("name", "space"),
+    [
+        *(
+            (name, space)
+            for name in ("PQL", "MOSARSA")
+            for space in ("discrete", "negative_box", "multi_discrete", "tuple", "floats")
+        ),
+        *(("PDQN", space) for space in ("discrete", "tuple", "floats", "image")),
+    ],
+)
+def test_observation_spaces_raw_and_as_make_env_gives_them(name, space, tmp_path):
+    env_config = {"space": space, "first_action": 3}
+    config = {"observation_bins": 3} if space == "floats" and name != "PDQN" else {}
+    algorithm = trained(name, Corridor, 1_500, env_config=env_config, **config)
+    policy = rllib_pareto.load_policy(algorithm.get_policy().save(tmp_path))
+    assert points(policy) == list(Corridor.FRONT)
+    for env in (Corridor(env_config), rllib_pareto.make_env(Corridor, env_config)):
+        assert episode_return(policy.select(target=[4, -2]), env) == (4, -2)
+
+
+@every
+def test_masked_actions_are_never_taken(name):
+    class Strict(Corridor):
+        def step(self, action):
+            assert action == 1 or self.cell != 1
+            return super().step(action)
+
+    policy = trained(name, Strict, 1_000, env_config={"space": "masked"}, **small(name)).get_policy()
+    assert set(points(policy)) <= {(1, -1), (9, -3)}
+
+
+@every
+@pytest.mark.parametrize("shared", [True, False])
+def test_multi_agent_with_agents_that_finish_early(name, shared):
+    separate = {"policies": {"a", "b"}, "policy_mapping_fn": lambda agent, *_, **__: agent}
+    policy = trained(
+        name, Corridors, 2_000, num_envs_per_env_runner=2, **({} if shared else separate)
+    ).get_policy()
+    assert policy.front.points[:, 0].max() == 9
+    agent, env = policy.select(maximize="objective_0"), Corridors()
+    observations, total = env.reset()[0], 0
+    while env.agents:
+        observations, rewards, *_ = env.step(agent.act({name: observations[name] for name in env.agents}))
+        total += sum(rewards.values()) / 2
+    np.testing.assert_array_equal(total, agent.point)
+
+
+@pytest.mark.parametrize("name", ["PQL", "MOSARSA", "HBMORL", "ScalarizedQ", "PDQN"])
+def test_scale_and_sign_of_the_rewards_do_not_change_the_policies(name):
+    def times(**env_config):
+        return (
+            trained(name, Corridor, 2_000, gamma=1, env_config=env_config)
+            .get_policy()
+            .front.points[:, 1]
+            .tolist()
+        )
+
+    assert times() == times(factors=[1000, 1])
+    assert {-1, -3} <= set(times(shift=-10)) or name != "PQL"
+
+
+@every
+def test_values_bootstrap_through_truncation_only(name):
+    algorithm, seen = build(name, Corridor, max_episode_steps=2, **small(name)), []
+    policy = algorithm.get_policy()
+    postprocess = policy.postprocess_trajectory
+    policy.postprocess_trajectory = lambda batch: seen.append(postprocess(batch)) or seen[-1]
+    algorithm.train()
+    columns = {key: np.concatenate([batch[key] for batch in seen]) for key in seen[0]}
+    assert columns["rewards"].shape == (500, 2)
+    assert columns["truncateds"].any()
+    assert (columns["discounts"][columns["truncateds"]] == 0.99).all()
+    assert (columns["discounts"][columns["terminateds"]] == 0).all()
+
+
+@pytest.mark.parametrize("name", TABULAR)
+def test_every_mo_gymnasium_env_trains_or_names_the_remedy(name):
+    trains = set()
+    for env in rllib_pareto.envs.catalogue.builtin_names():
+        if env.startswith("CityFlow") or (env == "minecart-rgb-v0" and name != "PQL"):
+            continue
+        try:
+            env == SMALL or mo_gymnasium.make(env)
+        except (ImportError, mo_gymnasium.utils.gym.error.DependencyNotInstalled):
+            continue
+        config = {"front_size": 2, "front_episodes": 1, "max_episode_steps": 50}
+        try:
+            algorithm = trained(name, env, **config)
+        except ValueError as error:
+            assert "PDQN" in str(error)  # noqa: PT017
+            if "observation_bins" not in str(error):
+                continue
+            algorithm = trained(name, env, observation_bins=6, **config)
+        assert len(algorithm.get_module().numbers) <= 1_000  # memory follows the states seen
+        trains.add(env)
+    assert {
+        "four-room-v0",
+        "breakable-bottles-v0",
+        "fishwood-v0",
+        "mo-mountaincar-v0",
+        "minecart-v0",
+    } <= trains

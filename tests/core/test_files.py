@@ -1,0 +1,93 @@
+"""Checkpoints and exports. tests/fixtures holds one of each from every released format; never rewrite them."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ray.rllib.policy.policy import Policy
+
+import rllib_pareto
+from rllib_pareto.core import export
+from rllib_pareto.registry import ALGORITHMS
+from tests.helpers import SMALL, SMALL_FRONT, Corridor, episode_return, points, trained
+
+pytestmark = pytest.mark.usefixtures("ray_session")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return Path(trained("PQL").save_to_path(tmp_path / "checkpoint"))
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_format_1_still_opens(name, tmp_path):
+    shutil.unpack_archive(FIXTURES / "format_1" / f"{name}.tar.xz", tmp_path, filter="data")
+    policy = rllib_pareto.load_policy(tmp_path)
+    for point in points(policy):
+        assert episode_return(policy.select(target=point), rllib_pareto.make_env(SMALL)) == point
+    algorithm = ALGORITHMS[name].from_checkpoint(tmp_path)
+    assert points(algorithm.get_policy()) == points(policy)
+    assert algorithm.train()["num_env_steps_sampled_lifetime"] == policy.solution.env_steps + 500
+
+
+def test_the_export_alone_is_enough_and_rllib_finds_the_policy(saved):
+    assert points(Policy.from_checkpoint(str(saved))["default_policy"]) == SMALL_FRONT
+    for path in saved.rglob("*.pkl"):
+        path.unlink()
+    assert points(rllib_pareto.load_policy(saved)) == SMALL_FRONT
+
+
+def test_a_newer_export_or_checkpoint_says_to_upgrade(saved):
+    manifest, state = saved / "policy.json", saved / "algorithm_state.pkl"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    state.write_bytes(pickle.dumps(pickle.loads(state.read_bytes()) | {"format_version": 99}))
+    for load in (rllib_pareto.load_policy, rllib_pareto.PQL.from_checkpoint):
+        with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
+            load(saved)
+
+
+@pytest.mark.parametrize("damage", ["cut", "flip"])
+@pytest.mark.parametrize("pattern", ["policy.json", "weights-*.npz", "algorithm_state.pkl"])
+def test_damage_is_named(saved, pattern, damage):
+    (path,) = saved.glob(pattern)
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    path.write_bytes(content if damage == "flip" else content[: len(content) // 3])
+    with pytest.raises(ValueError, match="damaged"):
+        (rllib_pareto.PQL.from_checkpoint if path.suffix == ".pkl" else rllib_pareto.load_policy)(saved)
+
+
+def test_a_failed_save_leaves_the_old_checkpoint_and_other_files(saved, monkeypatch):
+    (saved / "notes.txt").write_text("mine")
+    before = {path: path.read_bytes() for path in saved.rglob("*") if path.is_file()}
+    later = trained("PQL", steps=1_000)
+    with monkeypatch.context() as patch:
+        patch.setattr(export, "write_files", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            later.save_to_path(saved)
+    assert {path: path.read_bytes() for path in saved.rglob("*") if path.is_file()} == before
+    later.save_to_path(saved)
+    assert rllib_pareto.load_policy(saved).solution.env_steps == 1_000
+    assert (saved / "notes.txt").read_text() == "mine"
+    assert len(list(saved.glob("*.npz"))) == 1
+
+
+def test_a_saved_agent_keeps_its_trade_off(saved, tmp_path):
+    rllib_pareto.load_policy(saved).select(target=[2, -3]).save(tmp_path / "agent")
+    np.testing.assert_array_equal(
+        rllib_pareto.evaluate(rllib_pareto.load_agent(tmp_path / "agent")).points, [(2, -3)]
+    )
+    with pytest.raises(ValueError, match="select"):
+        rllib_pareto.load_agent(saved)
+
+
+def test_an_export_cannot_make_us_import_its_env(tmp_path):
+    trained("PQL", "tests.helpers:Corridor").save_to_path(tmp_path)
+    with pytest.raises(ValueError, match="allow_imports"):
+        rllib_pareto.evaluate(rllib_pareto.load_policy(tmp_path))
+    trusted = rllib_pareto.load_policy(tmp_path, allow_imports=True)
+    np.testing.assert_array_equal(rllib_pareto.evaluate(trusted).points, Corridor.FRONT)
