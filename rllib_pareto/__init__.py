@@ -15,6 +15,7 @@ from rllib_pareto.core.local import local_ray
 from rllib_pareto.loading import evaluate, load_agent, load_policy
 from rllib_pareto.pareto import Front
 from rllib_pareto.registry import register
+from rllib_pareto.report import compare, merge_fronts
 
 register()
 
@@ -44,11 +45,13 @@ __all__ = [
     "ScalarizedQ",
     "ScalarizedQConfig",
     "ScalarizedQPolicy",
+    "compare",
     "evaluate",
     "load_agent",
     "load_policy",
     "local_ray",
     "make_env",
+    "merge_fronts",
     "register",
     "register_env",
 ]

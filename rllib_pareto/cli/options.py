@@ -1,0 +1,66 @@
+"""Arguments that several commands share, and their parsing."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.status import Status
+
+Runs = Annotated[list[str], typer.Argument(help="Folders of runs or trials, checkpoints, or saved agents.")]
+Out = Annotated[Path | None, typer.Option(dir_okay=False, help="Write to this file instead of printing.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
+AllowImports = Annotated[
+    bool,
+    typer.Option(
+        "--allow-imports", help="Import the env or encoder that an export names. This runs its code."
+    ),
+]
+ReferenceFront = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="A known front, as CSV or JSON.")
+]
+
+
+def _number(text: str, option: str) -> float:
+    try:
+        number = float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{option} needs numbers, but {text.strip()!r} is not one.")
+    return number
+
+
+def named_numbers(items: list[str], option: str) -> dict[str, float]:
+    """From items such as `time=-14`."""
+    numbers: dict[str, float] = {}
+    for item in items:
+        name, _, value = (part.strip() for part in item.rpartition("="))
+        if not name or name in numbers:
+            raise ValueError(f"{option} needs name=number, with each name once, not {item!r}.")
+        numbers[name] = _number(value, option)
+    return numbers
+
+
+def numbers(text: str, option: str) -> list[float]:
+    """From `50,-14`, also with brackets or spaces."""
+    return [_number(item, option) for item in text.strip(" []()").replace(",", " ").split()]
+
+
+def vector(text: str, option: str) -> list[float] | dict[str, float]:
+    """From `50,-14` or `treasure=50,time=-14`."""
+    return named_numbers(text.split(","), option) if "=" in text else numbers(text, option)
+
+
+def require_new(*paths: Path | None, force: bool) -> None:
+    for path in filter(None, paths):
+        if not force and path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            raise FileExistsError(f"{path} exists. Choose another name, or pass --force.")
+        if not path.absolute().parent.is_dir():
+            raise FileNotFoundError(f"{path}: there is no folder {path.parent}.")
+
+
+def spinner(text: str) -> Status:
+    """Shows nothing where there is no terminal."""
+    return Console(stderr=True).status(text)

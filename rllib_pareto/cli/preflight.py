@@ -1,0 +1,102 @@
+"""Finding an experiment's mistakes before Ray starts."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from ray.rllib.algorithms.registry import ALGORITHMS as STOCK_ALGORITHMS
+from ray.tune.registry import get_trainable_cls
+from ray.tune.search.variant_generator import generate_variants
+
+from rllib_pareto import registry
+from rllib_pareto.cli.experiments import Experiment
+from rllib_pareto.cli.search import count_trials, search_space
+from rllib_pareto.core import compat
+from rllib_pareto.core.callback import SETTINGS as CALLBACK_SETTINGS
+from rllib_pareto.core.callback import ParetoCallback
+from rllib_pareto.core.config import ParetoConfig
+from rllib_pareto.core.environments import make_columns
+from rllib_pareto.core.problem import probe
+from rllib_pareto.core.setup import prepare, reference_points
+from rllib_pareto.envs import catalogue
+from rllib_pareto.pareto.names import unknown_name
+
+_MOST_VARIANTS_CHECKED = 64
+_STOCK_PROPERTIES = ("train_batch_size_per_learner", "callbacks")
+
+
+def param_space(experiment: Experiment) -> dict[str, Any]:
+    """Stock algorithms get `ParetoCallback`, and with it our result keys."""
+    space = search_space(experiment.config)
+    return space if experiment.run in registry.ALGORITHMS else {"callbacks": ParetoCallback} | space
+
+
+def _stock_config(name: str, values: dict[str, Any]) -> Any:
+    """RLlib accepts any key and any value in silence."""
+    config = get_trainable_cls(name).get_default_config()
+    known = [*vars(config), *_STOCK_PROPERTIES, *CALLBACK_SETTINGS]
+    for key, value in values.items():
+        if compat.config_key(config, key) not in known:
+            raise unknown_name("config key", key, [each for each in known if not each.startswith("_")])
+        if isinstance(value, str) and isinstance(getattr(config, key, None), int | float):
+            raise ValueError(
+                f"The setting {key}={value!r} is text, but it should be like {getattr(config, key)}."
+            )
+    return config.update_from_dict(values)
+
+
+def configs(experiment: Experiment) -> Iterator[Any]:
+    """The checked `AlgorithmConfig` of each point of the grid, with a sample of each distribution."""
+    if experiment.run not in (known := [*registry.ALGORITHMS, *STOCK_ALGORITHMS]):
+        raise unknown_name("algorithm", experiment.run, known)
+    count_trials(experiment)
+    for _, spec in generate_variants({"config": param_space(experiment)}):
+        values = spec["config"]
+        try:
+            msgspec.convert(values, _Shared)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"The config is not valid: {error}.") from None
+        if ours := registry.ALGORITHMS.get(experiment.run):
+            config = ours.get_default_config().update_from_dict(values)
+        else:
+            config = _stock_config(experiment.run, values)
+        config.validate()
+        yield config
+
+
+class _Shared(msgspec.Struct):
+    """Keys whose mistakes RLlib would report obscurely."""
+
+    env: str
+    env_config: dict[str, Any] = {}
+    seed: int | None = None
+    num_env_runners: int = 0
+    num_envs_per_env_runner: int = 1
+    min_sample_timesteps_per_iteration: int = 0
+
+
+def _try_env(config: Any) -> list[str]:
+    """Builds the env and plays a few episodes. Returns the names of its objectives."""
+    if isinstance(config, ParetoConfig):
+        return prepare(config).prepared["problem"]["objectives"]  # type: ignore[index]
+    env = make_columns(config.env, config.env_config)
+    with contextlib.closing(env.env):
+        return probe(env, config.gamma, config.get("objective_names"), config.get("ref_point")).objectives
+
+
+def check(experiment: Experiment) -> tuple[dict[str, Any], float]:
+    """Tune's `param_space`, and the CPUs that a trial asks for. The first trial's env is built and tried."""
+    checked = list(itertools.islice(configs(experiment), _MOST_VARIANTS_CHECKED))
+    config, space = checked[0], param_space(experiment)
+    try:
+        objectives = _try_env(config)
+    except (TypeError, AssertionError) as error:  # how MO-Gymnasium's envs refuse an option
+        if config.env not in catalogue.builtin_names() or not config.env_config:
+            raise
+        raise ValueError(f"{config.env!r} refuses env_config={config.env_config}: {error}") from error
+    if isinstance(space.get("reference_front"), str):  # other nodes may not have the file
+        space["reference_front"] = reference_points(space["reference_front"], objectives)
+    request = config.algo_class.default_resource_request
+    return space, max(request(each).required_resources.get("CPU", 0) for each in checked)

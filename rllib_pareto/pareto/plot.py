@@ -1,0 +1,146 @@
+"""Figures for papers. They use no pyplot, so they need no display and leave no global state."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.indicators import as_points, ranges
+
+COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#6f4e9c",
+    "#7f7f7f",
+)  # Okabe-Ito
+_MARKERS = "osD^vPX*"
+_PANEL = (4.6, 3.4)
+_MOST_LABELS = 8
+
+
+def plain(text: object) -> str:
+    """Matplotlib reads text between dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def axes_of(ax: Any, size: tuple[float, float] = _PANEL) -> tuple[Figure, Any]:
+    """The given axes, or new ones, in the house style."""
+    ax = Figure(figsize=size, dpi=150, layout="constrained").subplots() if ax is None else ax
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25, linewidth=0.6)
+    ax.set_axisbelow(True)
+    return ax.figure, ax
+
+
+def _style(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def _scatter(ax: Any, series: Mapping[str, Front], known: np.ndarray | None, x: int, y: int) -> None:
+    if known is not None:
+        ax.scatter(*known[:, [x, y]].T, s=110, facecolors="none", edgecolors="0.45", label="known front")
+    for number, (name, front) in enumerate(series.items()):
+        errors = {"xerr": front.stderr[:, x], "yerr": front.stderr[:, y]} if front.stderr.any() else {}
+        ax.errorbar(*front.points[:, [x, y]].T, **errors, ls="", ms=5, label=plain(name), **_style(number))
+        if number and len(front) <= _MOST_LABELS:
+            for label, point in zip(front.labels, front.points[:, [x, y]], strict=True):
+                if "/" not in label:  # a checkpoint's path is too long to print
+                    ax.annotate(
+                        plain(label), point, xytext=(-5, -11), textcoords="offset points", size=8, ha="center"
+                    )
+    objectives = next(iter(series.values())).objectives
+    ax.set(xlabel=plain(objectives[x]), ylabel=plain(objectives[y]))
+
+
+def _parallel(ax: Any, series: Mapping[str, Front], known: np.ndarray | None) -> None:
+    """Each objective has its own axis, from its worst value at the bottom to its best at the top."""
+    lines = [
+        (plain(name), front.points, _style(i)["color"]) for i, (name, front) in enumerate(series.items())
+    ]
+    lines = [("known front", known, "0.75"), *lines] if known is not None else lines
+    everything = np.concatenate([points for _, points, _ in lines])
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    for name, points, colour in lines:
+        drawn = ax.plot(((points - low) / ranges(everything)).T, color=colour, alpha=0.6, lw=1, marker=".")
+        drawn[0].set_label(name)
+    for i in range(len(low)):
+        ax.axvline(i, color="0.3", linewidth=0.8)
+        for height, value in ((-0.06, low[i]), (1.06, high[i])):
+            ax.text(i, height, f"{value:.4g}", ha="center", va="center", size=8, backgroundcolor="white")
+    ax.set_xticks(range(len(low)), map(plain, next(iter(series.values())).objectives))
+    ax.set(yticks=[], ylim=(-0.13, 1.13))
+    ax.spines[:].set_visible(False)
+
+
+def plot_front(
+    front: Front,
+    *,
+    label: str = "front",
+    others: Mapping[str, Front | ArrayLike] | None = None,
+    reference_front: Front | ArrayLike | None = None,
+    title: str | None = None,
+    ax: Any = None,
+    path: str | Path | None = None,
+) -> Figure:
+    """A scatter for two objectives, one per pair for three, and parallel coordinates otherwise.
+
+    `others` are named fronts to draw beside it, such as baselines. `ax` is the axes to draw on, or three of
+    them for three objectives. With `path` the figure is also saved, in the format of its suffix.
+    """
+    size = len(front.objectives)
+
+    def as_front(given: Front | ArrayLike, name: str) -> Front:
+        other = given if isinstance(given, Front) else Front(as_points(given, name))
+        if len(other.objectives) != size:
+            raise ValueError(f"{name} has {len(other.objectives)} objectives, but the front has {size}.")
+        return other
+
+    series = {label: front} | {name: as_front(other, name) for name, other in (others or {}).items()}
+    known = None if reference_front is None else as_front(reference_front, "reference_front").points
+    pairs = list(itertools.combinations(range(size), 2)) if size in (2, 3) else []
+    panels: Sequence[Any]
+    if ax is None:
+        width = {2: _PANEL[0], 3: 9.6}.get(size, max(_PANEL[0], 1.1 * size))
+        figure = Figure(figsize=(width, _PANEL[1]), dpi=150, layout="constrained")
+        panels = figure.subplots(1, max(len(pairs), 1), squeeze=False)[0].tolist()
+    else:
+        panels = np.ravel(ax).tolist()
+    if len(panels) != max(len(pairs), 1):
+        raise ValueError(f"A front of {size} objectives needs {max(len(pairs), 1)} axes, not {len(panels)}.")
+    for panel in panels:
+        figure, _ = axes_of(panel)
+    for panel, (x, y) in zip(panels, pairs, strict=False):
+        _scatter(panel, series, known, x, y)
+    if not pairs:
+        _parallel(panels[0], series, known)
+    if len(series) > 1 or known is not None:
+        panels[0].legend(fontsize=8, **({} if pairs else {"loc": "upper left", "bbox_to_anchor": (1, 1)}))
+    if title:
+        panels[len(panels) // 2].set_title(plain(title))
+    if path:
+        figure.savefig(path)
+    return figure
+
+
+def plot_curves(curves: pd.DataFrame, ax: Any = None) -> Figure:
+    """Learning curves, from the columns group, env_steps, hypervolume and hypervolume_ci."""
+    figure, ax = axes_of(ax)
+    for number, (name, rows) in enumerate(curves.groupby("group", sort=False)):
+        steps, mean, half = rows["env_steps"], rows["hypervolume"], rows["hypervolume_ci"].fillna(0)
+        ax.plot(steps, mean, label=plain(name), markevery=[-1], ms=4, **_style(number))
+        ax.fill_between(
+            steps, (mean - half).clip(lower=0), mean + half, color=_style(number)["color"], alpha=0.18, lw=0
+        )
+    ax.set(xlabel="env steps", ylabel="hypervolume")
+    ax.legend(fontsize=8)
+    return figure

@@ -1,0 +1,51 @@
+"""The report: one HTML file that needs no network."""
+
+import os
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import plotly.offline
+
+from rllib_pareto.report.sections import Section
+from rllib_pareto.report.storage import Location
+from rllib_pareto.report.trials import by_task, read_trials
+
+_SIGNATURE = b'<meta name="generator" content="rllib-pareto">'
+
+
+def require_free(path: Path) -> None:
+    if path.exists():
+        with path.open("rb") as existing:
+            if _SIGNATURE not in existing.read(500):
+                raise FileExistsError(f"{path} exists and is not a report. Choose another file.")
+
+
+def write_report(
+    results: Any,
+    path: str | os.PathLike[str],
+    title: str = "Pareto fronts",
+    reference_front: Any = None,
+    replays: int = 24,
+    allow_imports: bool = False,
+) -> Path:
+    """Write a section for each task in `results` (as for `merge_fronts`). It replaces only an earlier report.
+
+    On traffic, at most `replays` points of each section get a clip, as do the classical controllers.
+    """
+    path = Path(path).expanduser()
+    require_free(path)
+    tasks = by_task(read_trials(results))
+    if reference_front is not None and len(tasks) > 1:
+        raise ValueError(f"A reference front belongs to one task, but these results have {len(tasks)}.")
+    sections = [Section(trials, reference_front, replays, allow_imports).to_data() for trials in tasks]
+    assets = {
+        file.name: file.read_text("utf-8") for file in (resources.files(__package__) / "assets").iterdir()
+    }
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(assets["report.html"])
+    page = template.render(
+        title=title, sections=sections, assets=assets, plotly=plotly.offline.get_plotlyjs()
+    )
+    Location.of(path).write(page.encode())
+    return path
