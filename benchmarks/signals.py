@@ -34,7 +34,6 @@ def junction() -> Iterator[Row]:
     """Travel time on hangzhou_1x1 with the thesis's objectives. "Unseen" is 10 resampled hours"""
     yield [
         "Controller",
-        "After 10,800 steps",
         "After 5 CPU-minutes",
         "Steps",
         "Unseen",
@@ -42,9 +41,7 @@ def junction() -> Iterator[Row]:
     ]
     warm_up("PDQN", "CityFlow", env_config=_JUNCTION)
     for seed in seeds(3):
-        early = train("PDQN", "CityFlow", seed, 10_800, env_config=_JUNCTION)
-        early_time = _best_time(early.front)
-        run = keep_training(early.algorithm, cpu_seconds=300 - early.cpu_seconds)
+        run = train("PDQN", "CityFlow", seed, cpu_seconds=300, env_config=_JUNCTION)
         unseen = rllib_pareto.evaluate(
             run.algorithm.get_policy().select(minimize="travel_time"), "CityFlow", 10, env_config=_UNSEEN
         )
@@ -55,7 +52,6 @@ def junction() -> Iterator[Row]:
         )
         yield [
             f"PDQN, seed {seed}",
-            f"{early_time:.1f}",
             f"{_best_time(run.front):.1f}",
             f"{run.steps:,}",
             f"{_best_time(unseen):.1f}",
@@ -67,7 +63,6 @@ def junction() -> Iterator[Row]:
         )
         yield [
             label,
-            f"{_best_time(seen):.1f}",
             f"{_best_time(seen):.1f}",
             "",
             f"{_best_time(unseen):.1f}",
@@ -91,7 +86,7 @@ def thesis() -> Iterator[Row]:
     """Best travel time on hangzhou_1x1 in 10,800 steps, one seed"""
     yield ["Learner", "Observation", "Travel time", "CPU-s"]
     queues = _JUNCTION | {"observation": "queues"}
-    for name, env_config in (("PDQN", queues), ("DeepMOSARSA", queues), ("DeepMOSARSA", _JUNCTION)):
+    for name, env_config in (("PDQN", _JUNCTION), ("PDQN", queues), ("DeepMOSARSA", _JUNCTION)):
         run = train(name, "CityFlow", FIRST_SEED, 10_800, env_config=env_config)
         yield [
             name,

@@ -1,6 +1,8 @@
 """The RLlib Algorithm that all ours are: sample, postprocess, learn, push weights, execute the front."""
 
 import functools
+import hashlib
+import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +17,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 from ray.tune import Trainable
 
-from rllib_pareto.core import checkpoints, shipping
+from rllib_pareto.core import checkpoints, export, shipping
 from rllib_pareto.core.config import ParetoConfig
 from rllib_pareto.core.crew import Weights
 from rllib_pareto.core.fronts import FrontExecutor
@@ -97,11 +99,12 @@ class ParetoAlgorithm(Algorithm):
             return self.config.min_sample_timesteps_per_iteration
         steps = max(_SHORTEST_ITERATION, 10 ** int(math.log10(max(self.env_steps, 1))) // 2)
         steps = min(steps, self.config.longest_iteration, self.config.front_interval or steps)
-        if self.problem.traffic:  # whole episodes; 1, 2 or 5 of them divide a round number
-            return self.problem.horizon * (
-                5 if steps >= 5 * self.problem.horizon else 2 if steps >= 2 * self.problem.horizon else 1
+        if self.problem.traffic:  # whole episodes
+            episodes = max(
+                count for count in (1, 2, 5) if count == 1 or count * self.problem.horizon <= steps
             )
-        return steps
+            steps = episodes * self.problem.horizon
+        return steps - self.env_steps % steps
 
     def _sample(self, at_most: int) -> list[MultiAgentBatch]:
         runners = self.env_runner_group.num_healthy_remote_workers()
@@ -210,6 +213,14 @@ class ParetoAlgorithm(Algorithm):
             if runners := group.num_healthy_remote_workers():
                 call_runners(group, [functools.partial(_set_state, state=ray.put(state))] * runners)
 
+    @functools.cached_property
+    def _scored_on(self) -> str:
+        prepared = self.config.prepared
+        described = json.dumps(
+            [prepared["front_problem"], prepared["shipped"]["front"]], default=export.as_data
+        )
+        return hashlib.sha256(described.encode()).hexdigest()
+
     def get_state(
         self, components: Any = None, *, not_components: Any = None, **kwargs: Any
     ) -> dict[str, Any]:
@@ -219,6 +230,7 @@ class ParetoAlgorithm(Algorithm):
                 "env_steps": self.env_steps,
                 "fronts": self.fronts.get_state(),
                 "objectives": self.problem.objectives,
+                "scored_on": self._scored_on,
             }
         return state
 
@@ -230,7 +242,8 @@ class ParetoAlgorithm(Algorithm):
                     f"The checkpoint has the objectives {ours['objectives']}, not {self.problem.objectives}."
                 )
             self.env_steps = ours["env_steps"]
-            self.fronts.set_state(ours["fronts"])
+            is_same_env = ours["scored_on"] == self._scored_on  # otherwise the saved points say nothing here
+            self.fronts.set_state(ours["fronts"] | ({} if is_same_env else {"last": None}))
         if learner_state := state.pop(COMPONENT_LEARNER_GROUP, None):
             self.learner_group.set_state(learner_state)
             if not self.learner_group.is_local:

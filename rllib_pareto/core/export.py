@@ -35,7 +35,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _as_data(value: Any) -> Any:
+def as_data(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return str(value) if isinstance(value, Path) else UNSAVED
@@ -72,7 +72,7 @@ def write_files(solution: Solution, folder: Path, chosen: dict[str, Any] | None 
         "chosen": chosen,
         "arrays_sha256": _digest(buffer.getvalue()),
     }
-    manifest = json.loads(json.dumps(manifest, default=_as_data))
+    manifest = json.loads(json.dumps(manifest, default=as_data))
     (folder / _arrays_file(manifest)).write_bytes(buffer.getvalue())
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 

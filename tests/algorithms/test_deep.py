@@ -4,7 +4,7 @@ from torch import nn
 
 import rllib_pareto
 from rllib_pareto.algorithms.deep.replay import Replay
-from rllib_pareto.algorithms.deep.returns import returns_to_go
+from rllib_pareto.algorithms.deep.returns import returns_to_go, without_loops
 from rllib_pareto.algorithms.deep_mosarsa.module import non_dominated_actions
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
@@ -22,6 +22,7 @@ def test_small_maths():
     np.testing.assert_allclose(
         returns_to_go(np.array([[1.0, 0], [0, 2], [4, 0]]), 0.5), [[2, 1], [2, 2], [4, 0]]
     )
+    assert without_loops([1, 2, 1, 3, 3, 4], np.array([[-1.0], [-1], [0], [-1], [2], [0]])) == [0, 3, 4, 5]
     q_values = np.array([[[1, 1], [1, 1], [0, 1], [9, 9]]])
     assert non_dominated_actions(q_values, np.array([[True, True, True, False]])).tolist() == [
         [True, True, False, False]
@@ -33,8 +34,8 @@ def test_the_replay_keeps_the_latest_rows_and_stops_growing():
     for first in range(0, 12, 3):
         replay.add({"x": np.arange(first, first + 3)})
     assert len(replay.columns["x"]) == 5
-    assert set(replay.sample(200, rng, latest=99)["x"]) == {7, 8, 9, 10, 11}
-    assert set(replay.sample(200, rng, latest=2)["x"]) == {10, 11}
+    assert set(replay.take(replay.draw(200, rng, latest=99))["x"]) == {7, 8, 9, 10, 11}
+    assert set(replay.take(replay.draw(200, rng, latest=2))["x"]) == {10, 11}
 
 
 def test_pdqn_finds_the_concave_part_of_deep_sea_treasure():

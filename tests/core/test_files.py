@@ -91,3 +91,10 @@ def test_an_export_cannot_make_us_import_its_env(tmp_path):
         rllib_pareto.evaluate(rllib_pareto.load_policy(tmp_path))
     trusted = rllib_pareto.load_policy(tmp_path, allow_imports=True)
     np.testing.assert_array_equal(rllib_pareto.evaluate(trusted).points, Corridor.FRONT)
+
+
+def test_points_saved_on_another_env_are_not_carried_over(tmp_path):
+    trained("HBMORL", Corridor, env_config={"factors": [100, 1]}).save_to_path(tmp_path)
+    poorer = trained("HBMORL", Corridor)
+    poorer.restore_from_path(tmp_path)
+    assert poorer.get_policy().front.points.max() <= 9

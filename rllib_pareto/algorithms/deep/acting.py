@@ -16,7 +16,8 @@ from rllib_pareto.core.module import Explorer, Pilot, epsilon_after
 _SEEK_THROUGHOUT, _SEEK_FOR_A_WHILE = 0.3, 0.4  # shares of the episodes
 _AIM_BETWEEN = 0.6
 _AMBITION = 0.1  # of an objective's range: how far beyond a known return an episode may aim
-_LONGEST_HOLD = 8
+_HOLDING_TIMES = (1, 12)  # means, in steps
+_FLOAT_PATIENCE = 15  # steps in one cell before a policy counts as stuck
 _NEVER = 2**62
 
 
@@ -45,10 +46,11 @@ class NetworkExplorer(Explorer):
         "tracks",
         "clocks",
         "windows",
-        "held",
+        "holding_times",
         "last_cells",
         "novelty",
         "counts",
+        "visits",
         "typical_length",
     )
 
@@ -57,9 +59,11 @@ class NetworkExplorer(Explorer):
         self.rng = np.random.default_rng(seed)
         self.aims = np.ones((slots, module.n_objectives))  # weights, or the return still to collect
         self.tracks = module.tracks
-        self.clocks, self.held, self.last_cells = np.zeros((3, slots), np.int64)
+        self.clocks, self.holding_times, self.last_cells = np.zeros((3, slots), np.int64)
         self.windows = np.full((slots, 2), _NEVER)  # the steps of the episode in which to seek novelty
         self.typical_length = 10.0
+        self.visits: list[dict[int, int]] = [{} for _ in range(slots)]  # of each cell, in this episode
+        self._has_floats = not module.flattener.integer.all()
         self.seeks = self.settings.exploration == "directed" and not module.problem.continuing
         self.novelty = np.zeros((CELLS * self.seeks, module.n_actions), np.float32)
         self.counts = np.zeros_like(self.novelty)
@@ -93,8 +97,11 @@ class NetworkExplorer(Explorer):
             else:
                 length = self.rng.geometric(1 / (1 + self.typical_length / 4))
                 self.windows[index] = first, first + length * (kind < _SEEK_THROUGHOUT + _SEEK_FOR_A_WHILE)
+            for slot in slots:
+                self.visits[slot] = {}
+            self.holding_times[index] = self.rng.choice(_HOLDING_TIMES)
             self.last_cells[index] = self.module.inputs.cells(observations)
-        self.clocks[index] = self.held[index] = 0
+        self.clocks[index] = 0
         return self._choose(index, observations).tolist()
 
     def advance(
@@ -117,26 +124,31 @@ class NetworkExplorer(Explorer):
             return self._choose(index, observations).tolist()
         taken, cells, before = np.array(actions), module.inputs.cells(observations), self.last_cells[index]
         legal = module.legal_actions(observations)
-        # A float observation changes too slowly to leave its cell in one step, so the action is held.
-        is_seeking = self._is_seeking(index)
-        holds = is_seeking & (cells == before) & (self.held[index] < _LONGEST_HOLD) & ~np.array(terminated)
-        holds &= (observations != np.asarray(rows)).any(axis=1) & legal[np.arange(len(taken)), taken]
-        self.held[index], self.last_cells[index] = (self.held[index] + 1) * holds, cells
-        moved = ~holds
-        novelty.note_steps(
-            self.novelty,
-            self.counts,
-            before[moved],
-            taken[moved],
-            cells[moved],
-            legal[moved],
-            np.array(terminated)[moved],
-        )
+        self.last_cells[index] = cells
+        self._leave_loops(slots, cells.tolist())
+        if not self._has_floats:  # cells of floats are too coarse to steer by, so there seeking is random
+            novelty.note_steps(self.novelty, self.counts, before, taken, cells, legal, np.array(terminated))
+        if all(terminated):
+            return list(actions)
+        if not self._has_floats:
+            return self._choose(index, observations).tolist()
+        # Float observations change slowly, so an action must be held for a while to get anywhere.
+        holds = self._is_seeking(index) & legal[np.arange(len(taken)), taken]
+        holds &= self.rng.random(len(index)) * self.holding_times[index] > 1
         return (
             list(actions)
-            if all(terminated)
+            if holds.all()
             else np.where(holds, taken, self._choose(index, observations)).tolist()
         )
+
+    def _leave_loops(self, slots: Sequence[int], cells: list[int]) -> None:
+        """A policy that goes round in circles would waste the rest of its episode."""
+        patience = _FLOAT_PATIENCE if self._has_floats else 1
+        for slot, cell in zip(slots, cells, strict=True):
+            visits = self.visits[slot][cell] = self.visits[slot].get(cell, 0) + 1
+            clock, (first, stop) = self.clocks[slot], self.windows[slot]
+            if visits > patience and not first <= clock < stop:
+                self.windows[slot] = clock, clock + self.rng.geometric(1 / (4 * patience))
 
     def _is_seeking(self, index: np.ndarray) -> np.ndarray:
         clocks, windows = self.clocks[index], self.windows[index]

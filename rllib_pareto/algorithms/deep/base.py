@@ -28,6 +28,8 @@ class Transitions(NamedTuple):
     next_features: torch.Tensor
     next_legal: torch.Tensor
     next_rows: torch.Tensor
+    # For the last rows of each batch, which come from the best episodes: their returns-to-go. Otherwise NaN.
+    reached: torch.Tensor | None = None
 
 
 class NetworkModule(ParetoModule):
@@ -125,12 +127,19 @@ class ReplayUpdater(Updater):
         share = 1 / (1 + (self.updates - self.decay_from) / self.settings.lr_decay_updates)
         return self.settings.lr * max(share, _LEAST_LR_SHARE)
 
+    def draw(self, batches: int) -> np.ndarray:
+        latest = self.replay.added
+        if self.module.problem.continuing:  # the jams of the first episodes never come back, so forget them
+            latest = max(_RECENT_STEPS * self.settings.agent_count, latest // 2)
+        return self.replay.draw(batches * self.settings.batch_size, self.rng, latest)
+
+    def sample(self, batches: int) -> Arrays:
+        return self.replay.take(self.draw(batches))
+
     def _update(self, count: int) -> None:
         """Targets for several updates are worked out together, since small tensors cost more in calls than in sums."""
-        module, latest, size = self.module, self.replay.added, self.settings.batch_size
-        if module.problem.continuing:  # the jams of the first episodes never come back, so forget them
-            latest = max(_RECENT_STEPS * self.settings.agent_count, latest // 2)
-        rows = self.replay.sample(count * size, self.rng, latest)
+        module, size = self.module, self.settings.batch_size
+        rows = self.sample(count)
         _, firsts, places = np.unique(rows.pop("next_hashes"), return_index=True, return_inverse=True)
         rows |= {
             "next_features": rows["next_features"][firsts],

@@ -38,7 +38,9 @@ class Replay(Stateful):
             self.columns[name][places] = column
         self.added += count
 
-    def sample(self, count: int, rng: np.random.Generator, latest: int) -> Arrays:
-        """Uniformly from the `latest` rows."""
-        places = (self.added - 1 - rng.integers(min(latest, len(self)), size=count)) % self.capacity
-        return {name: column.take(places, axis=0) for name, column in self.columns.items()}
+    def draw(self, count: int, rng: np.random.Generator, latest: int) -> np.ndarray:
+        """Row numbers, uniformly from the `latest` rows. Rows are numbered in the order they were added."""
+        return self.added - 1 - rng.integers(min(latest, len(self)), size=count)
+
+    def take(self, rows: np.ndarray) -> Arrays:
+        return {name: column.take(rows % self.capacity, axis=0) for name, column in self.columns.items()}

@@ -19,7 +19,7 @@ from rllib_pareto.pareto.indicators import simplex_weights
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
 _CHANGES_PER_UNIT = 1
-_LEAST_WEIGHT = 0.02  # a cost with no weight at all is left to grow without bound
+_LEAST_WEIGHT = 0.1  # a cost with no weight at all is left to grow without bound
 _MOST_PREFERENCES = 32
 
 
@@ -37,7 +37,14 @@ class VectorUpdater(ReplayUpdater):
         if module.problem.continuing and not module.is_ready:
             self.first_rewards.append((batch[STREAM], batch[SampleBatch.REWARDS]))
         if not module.is_ready or module.needs_returns:
-            best.add(batch)
+            first_row = self.replay.added - len(batch)
+            best.add(
+                batch,
+                first_row,
+                self.replay.columns["next_hashes"][
+                    np.arange(first_row, self.replay.added) % self.replay.capacity
+                ],
+            )
         if not is_warm or not (best.trails or not module.needs_returns):
             return False
         if not module.is_ready or (
@@ -48,9 +55,23 @@ class VectorUpdater(ReplayUpdater):
             self._fit()
         return True
 
+    def sample(self, batches: int) -> Arrays:
+        rehearsed = self.module.rehearsed_rows
+        if not rehearsed:
+            return super().sample(batches)
+        rows = self.draw(batches).reshape(batches, -1)
+        best, returns = self.best.sample(batches * rehearsed, self.rng)
+        is_kept = (best >= self.replay.added - self.replay.capacity).reshape(batches, -1)
+        reached = np.full((*rows.shape, self.module.n_objectives), np.nan, np.float32)
+        rows[:, -rehearsed:][is_kept], reached[:, -rehearsed:][is_kept] = (
+            best[is_kept.ravel()],
+            returns[is_kept.ravel()],
+        )
+        return self.replay.take(rows.ravel()) | {"reached": reached.reshape(rows.size, -1)}
+
     def _fit(self) -> None:
         module, best = self.module, self.best
-        trails = np.concatenate([np.zeros((1, module.n_objectives)), *best.trails])
+        trails = np.concatenate([np.zeros((1, module.n_objectives)), *best.landmarks()])
         if not module.problem.continuing:
             spans = np.ptp(trails, axis=0)
             spans = np.where(spans > 0, spans, np.array(module.problem.ceiling) - module.reference)
@@ -111,6 +132,11 @@ class VectorModule(NetworkModule):
     @property
     def needs_returns(self) -> bool:
         return not self.problem.continuing or self.settings.mode == "target"
+
+    @property
+    def rehearsed_rows(self) -> int:
+        """How many rows of each batch come from the best episodes."""
+        return 0
 
     def fit(self, returns_to_go: np.ndarray, trainee: Trainee, rng: np.random.Generator) -> None:
         """Adapt to the scaled returns-to-go of the best episodes, whose first row is zero."""

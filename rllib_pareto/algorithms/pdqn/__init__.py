@@ -6,13 +6,16 @@ from rllib_pareto.algorithms.deep.config import NetworkConfig
 from rllib_pareto.algorithms.pdqn.sampled import SampledModule
 from rllib_pareto.algorithms.pdqn.surface import SurfaceModule
 from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Count
+from rllib_pareto.core.config import Count, Share
 from rllib_pareto.core.policy import ParetoPolicy
 
 
 class PDQNConfig(NetworkConfig):
     estimator: Literal["surface", "sampled"] = "surface"
     directions: Count | None = None  # K, for the surface
+    rehearsal: Share = (
+        0.25  # of each batch, taken from the best episodes while tracking targets on the surface
+    )
     sample_points: Count = 16  # p, for the sampled estimator
     # Take R from the target network, not from the one being trained, when forming targets.
     target_reward_estimator: bool = True

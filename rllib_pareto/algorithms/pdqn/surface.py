@@ -25,6 +25,7 @@ from rllib_pareto.core.module import Arrays
 _HEADROOM = (
     0.25  # targets may pass the best return seen by this share of the range, which stops runaway maxima
 )
+_MARGIN, _MARGIN_WEIGHT = 0.02, 0.03
 
 
 class SurfaceModule(VectorModule):
@@ -136,14 +137,49 @@ class SurfaceModule(VectorModule):
             self.device
         )
         wanted = torch.cat([batch.rewards / self.tensor(self.scale), heights], dim=1)
-        return wanted, (shares / self.settings.batch_size).expand_as(wanted)
+        shares = (shares / self.settings.batch_size).expand_as(wanted)
+        if batch.reached is None:
+            return wanted, shares
+        # A return that was collected is a lower bound, and it passes along a whole episode at once.
+        reached = to_numpy(batch.reached) / self.scale
+        rows = np.flatnonzero(np.isfinite(reached[:, 0]))
+        after = (reached[rows] - to_numpy(wanted[rows, :size])) / self.gamma
+        collected = functools.reduce(np.minimum, (after[:, [i]] - axis for i, axis in enumerate(self._axes)))
+        wanted[rows, size:] = wanted[rows, size:].maximum(self.tensor(collected - self._at_end / 2))
+        return wanted, shares, self.tensor(maths.directions_of(reached))
+
+    @property
+    def rehearsed_rows(self) -> int:
+        return int(self.settings.batch_size * self.settings.rehearsal) if self.tracks else 0
 
     def loss(
         self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
     ) -> torch.Tensor:
-        wanted, shares = targets  # R and ND count equally, however many outputs each has
-        outputs = trainee.of_actions(features, actions)[:, : wanted.shape[1]]
-        return (functional.huber_loss(outputs, wanted, reduction="none") * shares).sum()
+        wanted, shares, *rehearsal = targets  # R and ND count equally, however many outputs each has
+        if not rehearsal:
+            outputs = trainee.of_actions(features, actions)[:, : wanted.shape[1]]
+            return (functional.huber_loss(outputs, wanted, reduction="none") * shares).sum()
+        outputs, rows = trainee(features), slice(-self.rehearsed_rows, None)
+        errors = functional.huber_loss(outputs[torch.arange(len(actions)), actions], wanted, reduction="none")
+        return (errors * shares).sum() + self._margin_loss(outputs[rows], actions[rows], rehearsal[0][rows])
+
+    def _margin_loss(self, outputs: torch.Tensor, actions: torch.Tensor, aims: torch.Tensor) -> torch.Tensor:
+        """Ranks a best episode's action first, by a margin, for that episode's own return.
+
+        On long episodes the true gaps between actions are smaller than a network's errors.
+        """
+        size, rows = self.n_objectives, np.arange(len(actions))
+        values, aimed, taken = to_numpy(outputs), to_numpy(aims), to_numpy(actions)
+        gaps = self._q_sets(values[..., :size], values[..., size:]) - np.nan_to_num(aimed)[:, None, None]
+        by_point = functools.reduce(np.minimum, np.moveaxis(gaps, -1, 0))
+        points, heights = by_point.argmax(axis=-1), by_point.max(axis=-1) + _MARGIN
+        heights[rows, taken] -= _MARGIN
+        # The hinge is linear in the two heights that decide it, so only its gradient is written down.
+        rivals, gradient = heights.argmax(axis=1), np.zeros_like(values)
+        push = np.isfinite(aimed[:, 0]) * (_MARGIN_WEIGHT / len(rows))
+        gradient[rows, rivals, size + points[rows, rivals]] += push
+        gradient[rows, taken, size + points[rows, taken]] -= push
+        return (outputs * self.tensor(gradient)).sum() - float((values * gradient).sum())
 
     def get_arrays(self) -> Arrays:
         return super().get_arrays() | {"directions": self.directions.copy(), "top": self.top.copy()}
