@@ -1,4 +1,4 @@
-"""Reruns the figures in the docs: `python -m benchmarks` for all, or name parts such as `tabular` or `deep.peers`.
+"""Reruns the docs' figures: `python -m benchmarks` for all, or name parts such as `tabular` or `deep.peers`.
 
 Set MORL_PYTHON to a Python that has morl-baselines to measure it too.
 """

@@ -9,14 +9,14 @@ from rllib_pareto import pareto
 
 _CASES = [
     ("PDQN", DST, 20_000, 10, {}),
-    ("PDQN", "deep-sea-treasure-v0", 20_000, 2, {}),
-    ("PDQN", "deep-sea-treasure-mirrored-v0", 40_000, 2, {}),
-    ("PDQN", "fruit-tree-v0", 10_000, 2, {}),
+    ("PDQN", "deep-sea-treasure-v0", 20_000, 1, {}),
+    ("PDQN", "deep-sea-treasure-mirrored-v0", 40_000, 1, {}),
+    ("PDQN", "fruit-tree-v0", 10_000, 1, {}),
     ("PDQN", DST, 10_000, 3, {"estimator": "sampled"}),
-    ("PDQN", DST, 10_000, 3, {"estimator": "sampled", "target_reward_estimator": False}),
-    ("DeepMOSARSA", DST, 20_000, 2, {}),
+    ("PDQN", DST, 10_000, 2, {"estimator": "sampled", "target_reward_estimator": False}),
+    ("DeepMOSARSA", DST, 20_000, 1, {}),
 ]
-_PEER_CPU_SECONDS = 45
+_PEER_CPU_SECONDS = 30
 
 
 def fronts() -> Iterator[Row]:
@@ -32,8 +32,8 @@ def fronts() -> Iterator[Row]:
         "Last network, % of best",
         "CPU-s",
     ]
+    warm_up("PDQN", DST)
     for name, env, steps, count, config in _CASES:
-        warm_up(name, env, **config)
         runs = [train(name, env, seed, steps, **config) for seed in seeds(count)]
         ends = [run.front.indicators()["hypervolume"] for run in runs]
         bests = [
@@ -42,11 +42,18 @@ def fronts() -> Iterator[Row]:
         ]
         lasts = [run.results[-1]["pareto"]["latest_hypervolume"] for run in runs]
         yield [
-            name, env, ", ".join(f"{key}={value}" for key, value in config.items()), f"{steps:,}",
-            ", ".join(f"{end:.0f}" for end in ends), mean_and_range([len(run.front) for run in runs], 1),
-            *(mean_and_range([100 * a / b for a, b in zip(values, bests, strict=True)], 1) for values in (ends, lasts)),
+            name,
+            env,
+            ", ".join(f"{key}={value}" for key, value in config.items()),
+            f"{steps:,}",
+            ", ".join(f"{end:.0f}" for end in ends),
+            mean_and_range([len(run.front) for run in runs], 1),
+            *(
+                mean_and_range([100 * a / b for a, b in zip(values, bests, strict=True)], 1)
+                for values in (ends, lasts)
+            ),
             mean_and_range([run.cpu_seconds for run in runs], 1),
-        ]  # fmt: skip
+        ]
     if peer := morl("PCN", DST, FIRST_SEED, steps=50_000, ref_point=[0, -25]):
         volume, size = pareto.hypervolume(peer["points"], (0, -25)), pareto.cardinality(peer["points"])
         yield [
@@ -63,12 +70,12 @@ def fronts() -> Iterator[Row]:
 
 
 def peers() -> Iterator[Row]:
-    """Hypervolume of executed returns (and steps taken) after 45 CPU-seconds, one seed"""
+    """Hypervolume of executed returns (and steps taken) after 30 CPU-seconds, one seed"""
     yield ["Env", "Reference point", "PDQN", "DeepMOSARSA", "PCN", "Envelope"]
-    for env, episodes in (("minecart-v0", 5), ("mo-mountaincar-v0", 5), ("four-room-v0", 1)):
+    warm_up("PDQN", "resource-gathering-v0")
+    for env, episodes in (("minecart-v0", 3), ("mo-mountaincar-v0", 3), ("four-room-v0", 1)):
         cells = []
         for name in ("PDQN", "DeepMOSARSA"):
-            warm_up(name, env)
             run = train(name, env, FIRST_SEED, cpu_seconds=_PEER_CPU_SECONDS)
             fresh = rllib_pareto.evaluate(
                 run.algorithm.get_policy(), episodes=episodes, seed=FIRST_SEED + 1_000

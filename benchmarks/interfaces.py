@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ _INTERFACES = [
 
 
 class Maze(gym.Env):
-    """A random directed graph in which each move has a cost in every objective, and one move in 12 ends the episode."""
+    """A random graph. Each move has a cost in every objective, and one in 12 ends the episode."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         rng, states = np.random.default_rng(0), config["states"]
@@ -119,9 +120,8 @@ def networks() -> Iterator[Row]:
         set_up = time.process_time() - start
         run, fragments = keep_training(algorithm, 300), []
         sampling = cpu_milliseconds(lambda: fragments.extend(algorithm.env_runner.sample(num_timesteps=120)))  # noqa: B023
-        learning = cpu_milliseconds(
-            lambda: algorithm.learner_group.foreach_learner(lambda each: each.learn(fragments))
-        )  # noqa: B023
+        learner = next(iter(algorithm.learner_group.foreach_learner(lambda each: each))).get()
+        learning = cpu_milliseconds(partial(learner.learn, fragments))
         costs = [f"{set_up:.1f}", f"{sampling / 120:.2f}", f"{learning / 120:.2f}"]
         yield [
             str(rows * columns),
@@ -156,7 +156,7 @@ def tune_overhead() -> Iterator[Row]:
 
 
 def memory() -> Iterator[Row]:
-    """Resident memory of PDQN on one intersection, with a replay of 2,000 rows that is full from episode 100"""
+    """Resident memory of PDQN on one intersection; its replay of 2,000 rows is full from episode 100"""
     yield ["Episodes", "MB"]
     env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400}
     algorithm = rllib_pareto.PDQN(

@@ -13,7 +13,7 @@ import numpy as np
 
 warnings.simplefilter("ignore")
 
-# PCN's scaling of its command and its cap on the wanted return, as in morl-baselines' examples where they exist.
+# PCN's scaling of its command to about unit size, and its cap on the wanted return.
 PCN_SETTINGS = {
     "deep-sea-treasure-concave-v0": ([0.1, 0.1, 0.01], [124, -1]),
     "minecart-v0": ([1, 1, 0.1, 0.1], [1.5, 1.5, 0]),

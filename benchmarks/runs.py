@@ -63,7 +63,7 @@ def train(
 
 def warm_up(name: str, env: str, **config: Any) -> None:
     """Loads or compiles the kernels, which is no part of any timing."""
-    train(name, env, 0, 1_000, **config)
+    train(name, env, 0, 1, **config)
 
 
 def stock_dqn(
@@ -81,9 +81,14 @@ def stock_dqn(
             "beta": 0.4,
         }
     config.training(
-        gamma=0.8, lr=1e-3, train_batch_size_per_learner=64, replay_buffer_config=replay, target_network_update_freq=100,
-        num_steps_sampled_before_learning_starts=200, epsilon=[[0, 0.5], [max(steps // 3, 1), 0.03]],
-    )  # fmt: skip
+        gamma=0.8,
+        lr=1e-3,
+        train_batch_size_per_learner=64,
+        replay_buffer_config=replay,
+        target_network_update_freq=100,
+        num_steps_sampled_before_learning_starts=200,
+        epsilon=[[0, 0.5], [max(steps // 3, 1), 0.03]],
+    )
     config.rl_module(model_config={"fcnet_hiddens": [64, 64], "fcnet_activation": "relu"})
     config.env_runners(rollout_fragment_length=steps_per_update)
     return config.reporting(min_sample_timesteps_per_iteration=min(steps, 900), min_time_s_per_iteration=0)

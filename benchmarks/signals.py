@@ -150,7 +150,7 @@ def cities() -> Iterator[Row]:
 
 
 def speed() -> Iterator[Row]:
-    """Env steps per CPU-second on hangzhou_4x4, with one update of 64 rows per step; ours includes its fronts"""
+    """Env steps per CPU-second on hangzhou_4x4, one update of 64 rows a step; ours includes its fronts"""
     yield ["PDQN", "Stock DQN", "Ratio"]
     env_config = {"scenario": "hangzhou_4x4"} | CITY_SETTINGS
     ours = train(

@@ -79,13 +79,13 @@ def _bare_rate(name: str, steps: int = 50_000) -> float:
 
 
 def speed() -> Iterator[Row]:
-    """Env steps per CPU-second through train(), fronts included, 3 seeds"""
+    """Env steps per CPU-second through train(), fronts included, 2 seeds"""
     yield ["Algorithm", "Env", "Ours", "morl-baselines", "Ratio", "The env alone"]
     cases = [("PQL", env) for env in (DST, "fruit-tree-v0", "resource-gathering-v0")]
     for name, env in cases + [(name, DST) for name in ("MOSARSA", "MOQ", "HBMORL", "ScalarizedQ")]:
         warm_up(name, env)
         ours, theirs = [], []
-        for seed in seeds(3):
+        for seed in seeds(2):
             run = train(name, env, seed, 100_000)
             ours.append(run.steps / run.cpu_seconds)
             steps = 10_000 if name == "PQL" else 30_000

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -23,7 +23,7 @@ from rllib_pareto.envs.columns import Columns, as_columns
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.names import unknown_name
 
-Source = str | os.PathLike[str] | Checkpoint
+Source: TypeAlias = str | os.PathLike[str] | Checkpoint
 
 
 @contextlib.contextmanager
@@ -57,7 +57,7 @@ def _read(source: Source, allow_imports: bool) -> tuple[Solution, dict[str, Any]
 
 
 def load_policy(source: Source, allow_imports: bool = False) -> ParetoPolicy:
-    """The front of policies in a checkpoint or export. It reads no pickle and, unless allowed, imports nothing."""
+    """The policies in a checkpoint or export. It reads no pickle and, unless allowed, imports nothing."""
     solution, _ = _read(source, allow_imports)
     algorithm = registry.ALGORITHMS.get(solution.origin.algorithm)
     return (algorithm.policy_class if algorithm else ParetoPolicy).of(solution)

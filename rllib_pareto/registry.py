@@ -19,15 +19,9 @@ from rllib_pareto.envs.stock import create_for_stock
 
 _CLASSES: list[type[ParetoAlgorithm]] = [PQL, PDQN, MOSARSA, MOQ, HBMORL, ScalarizedQ, DeepMOSARSA]
 ALGORITHMS = {algorithm.__name__: algorithm for algorithm in _CLASSES}
-MODULES: dict[str, type[ParetoModule]] = {
-    module.kind: module
-    for module in (
-        *(each.get_default_config().module_class for each in _CLASSES),
-        SampledModule,
-        StockDQNModule,
-        RuleModule,
-    )
-}
+_MODULES: list[type[ParetoModule]] = [each.get_default_config().module_class for each in _CLASSES]
+_MODULES += [SampledModule, StockDQNModule, RuleModule]
+MODULES = {module.kind: module for module in _MODULES}
 
 
 def register() -> None:

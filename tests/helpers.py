@@ -67,7 +67,7 @@ def assert_same(first, second):
 
 
 class Corridor(gym.Env):
-    """Action 0 leaves with (cell + 1)^2 and action 1 walks on; each step costs 1. It shows its cell in any space.
+    """Action 0 leaves with (cell + 1)^2 and action 1 walks on; each step costs 1. It offers many spaces.
 
     The front is (1, -1), (4, -2), (9, -3), and its middle point is concave.
     """
@@ -171,7 +171,7 @@ class RandomLayers(gym.Env):
         return np.array(self.state), reward, self.state[0] == self.DEPTH, False, {}
 
     def every_return(self, state=(0, 0)):
-        """The expected return of every policy, those that depend on the history included. Nothing is pruned."""
+        """The expected return of every policy, those that depend on the history included."""
         if state[0] == self.DEPTH:
             return [np.zeros(2)]
         first, second = (self.every_return((state[0] + 1, i)) for i in (0, 1))

@@ -1,1 +1,1 @@
-"""What the algorithms share. Data goes env, runner, fragment, postprocessing, learner, module, front, export."""
+"""What the algorithms share: the RLlib pieces, the execution of fronts, and files."""

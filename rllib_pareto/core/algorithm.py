@@ -36,6 +36,7 @@ _REMOTE_FRAGMENT_FACTOR = 8  # a remote call costs milliseconds, so it should br
 
 
 class ParetoAlgorithm(Algorithm):
+    config: Any
     config_class: ClassVar[type[ParetoConfig]]
     policy_class: ClassVar[type[ParetoPolicy]]
 

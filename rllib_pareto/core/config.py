@@ -65,7 +65,7 @@ class ParetoConfig(AlgorithmConfig):
         "create_local_env_runner": "The local runner executes the front: leave it on.",
         "evaluation_parallel_to_training": "Set evaluation_num_env_runners to spread the rollouts.",
         "restart_failed_sub_environments": "Catch the error in a wrapper and truncate the episode.",
-        "algorithm_config_overrides_per_module": "Put a module's own settings in its RLModuleSpec's model_config.",
+        "algorithm_config_overrides_per_module": "Use the model_config of the module's RLModuleSpec.",
         "torch_compile_learner": "Leave it off.",
     }
 
@@ -95,7 +95,7 @@ class ParetoConfig(AlgorithmConfig):
         self.env_runner_health_probe_timeout_s = 0.5  # a lost node is probed at every iteration
         compat.skip_connector_sync(self)
         # Filled in by the algorithm for its runners and learner: see `core.setup.prepare`.
-        self.prepared: dict[str, Any] | None = None
+        self.prepared: Any = None
 
     @classmethod
     @functools.cache

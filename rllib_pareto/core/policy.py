@@ -111,7 +111,7 @@ class ParetoPolicy(Policy):
         self._pilot = None
 
     def compute_actions(self, obs_batch: Any, *args: Any, **kwargs: Any) -> tuple[np.ndarray, list, dict]:
-        """Greedy actions for the selected trade-off. Row i continues the episode of row i of the last call."""
+        """Greedy actions for the selected trade-off. Row i continues the episode of the last call's row i."""
         if self._agent is None:
             raise ValueError(
                 "This policy holds a whole front, so choose a trade-off before acting: "

@@ -33,8 +33,9 @@ from rllib_pareto.envs.rewards import reward_weights
 class ColumnarRunner(EnvRunner, Checkpointable):
     def __init__(self, *, config: Any, **kwargs: Any) -> None:
         super().__init__(config=config, **kwargs)
-        self.worker_index = self.worker_index or 0
-        self._policy_class = kwargs.get("default_policy_class")
+        self.worker_index: int = kwargs.get("worker_index") or 0
+        self.num_env_steps_sampled_lifetime = 0
+        self._policy_class: Any = kwargs.get("default_policy_class")
         self.prepared = self.config.prepared
         self.problem = msgspec.convert(self.prepared["problem"], Problem)
         self.reward_weights = reward_weights(self.config.env_config, len(self.problem.objectives))
@@ -103,7 +104,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         explore: bool | None = None,
         **kwargs: Any,
     ) -> list[MultiAgentBatch]:
-        """Postprocessed fragments. Without exploration, the candidate policies play whole episodes in turn."""
+        """Postprocessed fragments. Without exploration, the candidate policies play episodes in turn."""
         if num_timesteps is None and num_episodes is None:
             num_timesteps = self.config.fragment_steps(self.problem.continuing)
         if self.config.in_evaluation or explore is False:
@@ -220,5 +221,5 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         assert self.env is not None and self.modules
 
     def stop(self) -> None:
-        for env in {*self.envs, vars(self).get("front_env")} - {None}:
+        for env in {*self.envs, vars(self).get("front_env", self.envs[0])}:
             env.env.close()

@@ -255,7 +255,7 @@ class Sampler:
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        """Carry on mid-episode if the envs repeat themselves from a seed, and otherwise start new episodes."""
+        """Carry on mid-episode if the envs repeat themselves from a seed, or else start new episodes."""
         if len(state["lanes"]) != len(self.lanes):
             return
         replayed = [lane.replay(each) for lane, each in zip(self.lanes, state["lanes"], strict=True)]

@@ -47,8 +47,8 @@ def _module_spec(
     for i in agents:
         if (env.observation_spaces[i], env.action_spaces[i]) != spaces:
             raise ValueError(
-                f"Agents {env.agents[agents[0]]!r} and {env.agents[i]!r} share the policy {module_id!r} but have "
-                "different spaces. Give each kind of agent a policy with config.multi_agent(...)."
+                f"Agents {env.agents[agents[0]]!r} and {env.agents[i]!r} share the policy {module_id!r} "
+                "but have different spaces. Give each kind of agent a policy with config.multi_agent(...)."
             )
     given = compat.user_module_spec(config)
     given = given.rl_module_specs.get(module_id) if isinstance(given, MultiRLModuleSpec) else given

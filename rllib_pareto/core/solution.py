@@ -74,7 +74,5 @@ class Solution:
 
     @classmethod
     def from_state(cls, origin: Origin, state: dict[str, Any]) -> "Solution":
-        return cls(
-            origin,
-            **state | {"front": Front(**state["front"]), "plans": np.array(state["plans"], dtype=float)},
-        )
+        built: dict[str, Any] = {"front": Front(**state["front"]), "plans": np.array(state["plans"], float)}
+        return cls(origin, **state | built)

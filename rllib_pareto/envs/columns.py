@@ -118,8 +118,8 @@ class MultiAgentColumns(Columns):
     def _observation(self, observations: dict, agent: Hashable) -> Any:
         if agent not in observations:
             raise ValueError(
-                f"{self.name!r} gave agent {agent!r} no observation at step {self.t}. Every agent must act at "
-                "every step until it ends: give a waiting agent an observation and ignore its action."
+                f"{self.name!r} gave agent {agent!r} no observation at step {self.t}. Every agent must act "
+                "at every step until it ends: give a waiting agent an observation and ignore its action."
             )
         return observations[agent]
 

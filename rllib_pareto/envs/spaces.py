@@ -19,8 +19,8 @@ def _leaves(space: spaces.Space, path: tuple = ()) -> Iterator[tuple[tuple, Any]
         yield path, space
     else:
         raise ValueError(
-            f"Observations of the space {space} are not supported. Wrap the env so that it gives Box, Discrete, "
-            "MultiDiscrete or MultiBinary observations, or a Dict or Tuple of them."
+            f"Observations of the space {space} are not supported. Wrap the env so that it gives Box, "
+            "Discrete, MultiDiscrete or MultiBinary observations, or a Dict or Tuple of them."
         )
 
 

@@ -112,8 +112,9 @@ class Front:
         volume = indicators.hypervolume(self.points, reference)
         if volume == 0 and len(self):
             warnings.warn(
-                f"The hypervolume is 0: no point is above ref_point {np.asarray(reference).tolist()} in all of "
-                f"{self.objectives}. Objectives are maximised, so it belongs below the returns, in that order.",
+                f"The hypervolume is 0: no point is above ref_point {np.asarray(reference).tolist()} "
+                f"in all of {self.objectives}. Objectives are maximised, so it belongs below the returns, "
+                "in that order.",
                 stacklevel=2,
             )
         return volume

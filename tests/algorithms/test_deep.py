@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from torch import nn
@@ -8,6 +10,7 @@ from rllib_pareto.algorithms.deep.returns import returns_to_go, without_loops
 from rllib_pareto.algorithms.deep_mosarsa.module import non_dominated_actions
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
+from tests.traffic.crossroads import grid_roadnet, without_road
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 ONE_JUNCTION = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 1_200}
@@ -114,22 +117,9 @@ def test_a_shared_policy_runs_another_network(signals):
 
 
 def test_three_and_four_arms_share_a_policy_that_picks_only_real_phases(tmp_path):
-    import json
-
-    from tests.traffic.crossroads import grid_roadnet, without_road
-
     roadnet = without_road(grid_roadnet(1, 2), "road_1_1_1", "road_1_2_3")
-    vehicle = dict(
-        length=5,
-        width=2,
-        maxPosAcc=2,
-        maxNegAcc=4.5,
-        usualPosAcc=2,
-        usualNegAcc=4.5,
-        minGap=2.5,
-        maxSpeed=11,
-        headwayTime=2,
-    )
+    vehicle = {"length": 5, "width": 2, "minGap": 2.5, "maxSpeed": 11, "headwayTime": 2}
+    vehicle |= {"maxPosAcc": 2, "maxNegAcc": 4.5, "usualPosAcc": 2, "usualNegAcc": 4.5}
     flow = [{"vehicle": vehicle, "route": ["road_0_1_0", "road_1_1_0", "road_2_1_0"], "interval": 6}]
     for name, content in (("roadnet", roadnet), ("flow", flow)):
         (tmp_path / f"{name}.json").write_text(json.dumps(content))

@@ -129,7 +129,8 @@ def test_scale_and_sign_of_the_rewards_do_not_change_the_policies(name):
         )
 
     assert times() == times(factors=[1000, 1])
-    assert {-1, -3} <= set(times(shift=-10)) or name != "PQL"
+    if name in ("PQL", "PDQN"):  # these promise the whole front
+        assert times(shift=-10) == [-1, -2, -3]
 
 
 @every
@@ -160,7 +161,7 @@ def test_every_mo_gymnasium_env_trains_or_names_the_remedy(name):
         try:
             algorithm = trained(name, env, **config)
         except ValueError as error:
-            assert "PDQN" in str(error)  # noqa: PT017
+            assert "PDQN" in str(error)
             if "observation_bins" not in str(error):
                 continue
             algorithm = trained(name, env, observation_bins=6, **config)

@@ -26,7 +26,7 @@ def test_the_papers_exploration_with_each_score(score):
     algorithm = trained("PQL", steps=5_000, gamma=1, **config)
     assert points(algorithm.get_policy()) == SMALL_FRONT
     module = algorithm.get_module()
-    assert sorted(map(tuple, module.q_sets([0, 0])[3])) == [(1, -3), (2, -3), (3, -5)][1:]
+    assert sorted(map(tuple, module.q_sets([0, 0])[3])) == [(2, -3), (3, -5)]
     assert module.non_dominated_actions([0, 0]).tolist() == [False, True, False, True]
 
 

@@ -1,4 +1,4 @@
-"""Checkpoints and exports. tests/fixtures holds one of each from every released format; never rewrite them."""
+"""Checkpoints and exports. tests/fixtures holds some from every released format; never rewrite them."""
 
 import json
 import pickle

@@ -38,7 +38,7 @@ class NetworkPilot(Pilot):
 
 
 class NetworkExplorer(Explorer):
-    """Each episode follows a plan of its own, epsilon-greedily. Some seek novelty for a while or throughout."""
+    """Each episode follows its own plan, epsilon-greedily. Some seek novelty for a while or throughout."""
 
     saved = (
         "rng",
@@ -91,7 +91,7 @@ class NetworkExplorer(Explorer):
         if self.seeks:
             if self.clocks[index[0]] and self.windows[index[0], 1] != _NEVER:
                 self.typical_length += 0.1 * (self.clocks[index[0]] - self.typical_length)
-            kind, first = self.rng.random(), self.rng.integers(self.typical_length + 1)
+            kind, first = self.rng.random(), self.rng.integers(int(self.typical_length) + 1)
             if kind < _SEEK_THROUGHOUT or (not self.tracks and self.settings.mode == "auto" and kind < 0.8):
                 self.windows[index] = 0, _NEVER
             else:

@@ -1,7 +1,7 @@
 """A module that holds a torch network, and the updater that trains it from a replay."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -43,7 +43,7 @@ class NetworkModule(ParetoModule):
         self.storage_type: type = np.float16 if self.problem.traffic == "lanes" else np.float32
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.settings.seed)
-            self.network = self.build_network().eval()
+            self.network: Any = self.build_network().eval()
 
     def build_network(self) -> nn.Module:
         raise NotImplementedError
@@ -77,7 +77,15 @@ class NetworkModule(ParetoModule):
 
 
 class ReplayUpdater(Updater):
-    saved: Any = ("trainee", "replay", "rng", "updates", "owed", "decay_from", "mean_loss")
+    saved: ClassVar[tuple[str, ...]] = (
+        "trainee",
+        "replay",
+        "rng",
+        "updates",
+        "owed",
+        "decay_from",
+        "mean_loss",
+    )
 
     def __init__(self, module: NetworkModule, learner: Any, seed: np.random.SeedSequence) -> None:
         super().__init__(module, learner, seed)
@@ -137,7 +145,7 @@ class ReplayUpdater(Updater):
         return self.replay.take(self.draw(batches))
 
     def _update(self, count: int) -> None:
-        """Targets for several updates are worked out together, since small tensors cost more in calls than in sums."""
+        """Targets for several updates are formed together: small tensors cost more in calls than in sums."""
         module, size = self.module, self.settings.batch_size
         rows = self.sample(count)
         _, firsts, places = np.unique(rows.pop("next_hashes"), return_index=True, return_inverse=True)

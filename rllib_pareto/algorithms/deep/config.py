@@ -15,7 +15,7 @@ class NetworkConfig(ParetoConfig):
     epsilon: Share = 0.3
     epsilon_decay: Share = 0.9
     epsilon_min: Share = 0.03
-    # "target" tracks a return and "weights" holds a linear preference. "auto" tracks once an episode has terminated.
+    # Track a return, or hold a linear preference. "auto" tracks once an episode has terminated.
     mode: Literal["auto", "target", "weights"] = "auto"
     exploration: Literal["directed", "epsilon_greedy"] = "directed"
     hidden_sizes: list[Count] | None = None

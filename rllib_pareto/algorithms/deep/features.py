@@ -13,7 +13,7 @@ _CELLS_OF_FLOATS, _FEWEST_BINS, _MOST_BINS = 4_096, 5, 24
 
 
 class Features:
-    """Floats scaled by their bounds (or logarithmically without any), small integers also one-hot, then images."""
+    """Numbers scaled by their bounds or else logarithmically, small integers also one-hot, then images."""
 
     def __init__(self, flattener: Flattener) -> None:
         plain = np.ones(flattener.size, dtype=bool)

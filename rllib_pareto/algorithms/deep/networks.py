@@ -46,9 +46,21 @@ class Trainee(Stateful):
         assert self._flat.grad is not None
         # The function, since the Optimizer class's bookkeeping costs more than a small network's step.
         adam(
-            [self._flat], [self._flat.grad], [self._moments["mean"]], [self._moments["square"]], [], [self._steps],
-            fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=lr, weight_decay=0.0, eps=1e-8, maximize=False,
-        )  # fmt: skip
+            [self._flat],
+            [self._flat.grad],
+            [self._moments["mean"]],
+            [self._moments["square"]],
+            [],
+            [self._steps],
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=lr,
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
         self._flat.grad.zero_()
 
     def update_average(self, steps: int) -> None:
@@ -57,7 +69,7 @@ class Trainee(Stateful):
             averaged.copy_(own)
 
     def reindex(self, layer_name: str, rows: torch.Tensor) -> None:
-        """Give each output of a linear layer the weights, average and Adam moments of the output `rows[i]`."""
+        """Give output i of a linear layer the weights, average and Adam moments of output `rows[i]`."""
         names, sizes = zip(
             *((name, each.numel()) for name, each in self.network.named_parameters()), strict=True
         )

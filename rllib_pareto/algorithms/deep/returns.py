@@ -47,7 +47,7 @@ def without_loops(states: list[int], rewards: np.ndarray) -> list[int]:
 
 
 class BestEpisodes(Stateful):
-    """Each episode whose return is non-dominated: its returns-to-go, and the numbers of its rows in the replay."""
+    """The returns-to-go and the replay rows of each episode whose return is non-dominated."""
 
     saved = ("running", "trails", "rows", "has_terminated", "is_changed")
 
@@ -82,9 +82,8 @@ class BestEpisodes(Stateful):
                 self.running[stream] = []
             self.running.setdefault(stream, []).append((first_row + i, state, rewards[i]))
             if terminated[i] or truncated[i]:
-                self._finish(
-                    *map(np.array, zip(*self.running.pop(stream), strict=True)), has_ended=terminated[i]
-                )
+                rows, states, collected = map(np.array, zip(*self.running.pop(stream), strict=True))
+                self._finish(rows, states, collected, terminated[i])
 
     def _finish(self, rows: np.ndarray, states: np.ndarray, rewards: np.ndarray, has_ended: bool) -> None:
         # Cutting a truncated episode short would make running out of time look cheap.

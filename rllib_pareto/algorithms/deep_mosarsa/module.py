@@ -1,4 +1,4 @@
-"""One Q-vector per action from a network, a choice among the non-dominated actions, and that choice as target."""
+"""A network's Q-vector per action, a choice among the non-dominated ones, and that choice as target."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ __all__ = ["RuleModule", "StockDQNModule", "adapter_for"]
 def adapter_for(module_class: type) -> type:
     if module_class is not DefaultDQNTorchRLModule:
         raise ValueError(
-            f"{module_class.__name__} cannot share this run. It can host DefaultDQNTorchRLModule and RuleModule; "
-            "for a network of your own, set encoder."
+            f"{module_class.__name__} cannot share this run. It can host DefaultDQNTorchRLModule "
+            "and RuleModule; for a network of your own, set encoder."
         )
     return StockDQNModule

@@ -110,7 +110,7 @@ class SampledModule(VectorModule):
         return list(plans)
 
     def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
-        """A sample under the front takes the value that dominates it, and one beyond it a value below the worst."""
+        """A sample under the front takes the value that dominates it; one beyond it, less than the worst."""
         worst, shape = (
             float(self.worst),
             (len(batch.next_features), self.settings.sample_points, self.n_objectives - 1),

@@ -58,7 +58,7 @@ class SurfaceModule(VectorModule):
         spare = ends[0] + rng.uniform(-0.25, 1.25, (len(ends[0]), 1)) * (ends[1] - ends[0])
         directions = np.concatenate([chosen, maths.directions_of(spare + rng.normal(0, 0.02, spare.shape))])
         sources = np.r_[np.arange(size), size + cdist(directions, self.directions).argmin(axis=1)]
-        blocks = np.arange(trainee.network.get_submodule("last").out_features // len(sources))
+        blocks = np.arange(self.network.last.out_features // len(sources))
         trainee.reindex("last", torch.as_tensor((blocks[:, None] * len(sources) + sources).ravel()))
         self._set_directions(directions, returns_to_go.max(axis=0) + _HEADROOM)
 

@@ -198,7 +198,7 @@ class PQLModule(TableModule):
         self.status = self.model.status[0]
         self._starts, self._sizes = self.model.nodes["start"], self.model.nodes["size"]
         self._continuations: dict[tuple[int, int, int], int] = {}
-        vars(self).pop("advance", None)
+        self.__dict__.pop("advance", None)
 
     @functools.cached_property
     def advance(self) -> Callable[..., int]:

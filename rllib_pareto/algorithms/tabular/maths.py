@@ -1,6 +1,6 @@
 """Choices and targets over one Q-vector per action: thesis 4.2, and Van Moffaert, Drugan and Nowé 2013.
 
-`values` has the shape (states, tables, actions, objectives). ScalarizedQ has a table per weight, the rest one.
+`values` has the shape (states, tables, actions, objectives). Only ScalarizedQ has several tables.
 """
 
 from typing import NamedTuple
@@ -141,7 +141,7 @@ def advance(
     uniform: float,
     tie_uniform: float,
 ) -> tuple[int, int]:
-    """One step of the papers' loops: gives the next action, and the action that the update bootstrapped from."""
+    """One step of the papers' loops. Gives the next action, and the one that the update bootstrapped from."""
     bootstrap = int(np.argmax(legal[after]))
     if rule.target == ACTION_TAKEN:
         bootstrap = choose(values, legal, rule, path, table, after, epsilon, uniform)

@@ -48,7 +48,7 @@ class NonDominatedModule(QVectorModule):
         anchors = np.array([*self.archive, *estimates]).reshape(-1, self.n_objectives)
         if len(anchors) == 0:
             return []
-        # A Q-vector blurs the policies behind it, so aiming near a return often does better than aiming at it.
+        # A Q-vector blurs the policies behind it, so aiming near a return often beats aiming at it.
         spread = qmc.Halton(self.n_objectives, scramble=False).random(
             min(limit, _TARGETS_PER_ANCHOR * len(anchors))
         )

@@ -170,7 +170,7 @@ class QVectorModule(TableModule):
         previewed = getattr(self, "preview", self.values[:0])
         self.preview = np.concatenate([previewed, self.values[len(previewed) :]])
         for name in ("choose", "advance"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     @functools.cached_property
     def choose(self) -> Callable[..., int]:
