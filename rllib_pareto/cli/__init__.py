@@ -1,5 +1,6 @@
 """The `rllib-pareto` command."""
 
+import logging
 import os
 import sys
 import warnings
@@ -40,6 +41,7 @@ def _show_warning(message: Warning | str, *args: Any, **kwargs: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns the exit status. Set RLLIB_PARETO_DEBUG=1 for tracebacks."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    logging.getLogger("ray").setLevel(logging.ERROR)  # RLlib warns of its own deprecated code
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

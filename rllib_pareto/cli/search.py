@@ -22,6 +22,7 @@ def search_space(value: Any, name: str = "config") -> Any:
         return [search_space(each, name) for each in value]
     if not isinstance(value, dict):
         return value
+    given: Any
     kind, given = next(iter(value.items())) if len(value) == 1 else (None, None)
     if kind in _LISTS:
         if not isinstance(given, list) or not given:

@@ -71,6 +71,8 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Use spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if "mapping values" in str(error.problem):
+            hint = " Check the indentation, and that an ordinary space follows each colon up to here."
         raise ValueError(f"{source}{line}: {error.problem}.{hint}") from None
     except yaml.reader.ReaderError as error:
         raise ValueError(f"{source} is not UTF-8 or UTF-16 text: {error.reason}.") from None

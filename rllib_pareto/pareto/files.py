@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import numpy as np
 from rllib_pareto.pareto.indicators import as_points
 
 MAX_BYTES = 20_000_000
+# A spreadsheet's errors, such as #DIV/0! or ####, also start with "#", and their rows must not be dropped.
+_COMMENT = re.compile(r"\s*(?:sep=|#(?![A-Z0-9/#]+[!?]?\s*[\t,;|]))")
 
 
 def _number(cell: str, decimal_comma: bool) -> float | None:
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
     if decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"{text!r} could have a decimal comma or a thousands separator. Use a decimal point")
     try:
@@ -23,10 +26,13 @@ def _number(cell: str, decimal_comma: bool) -> float | None:
         return None
 
 
-def _rows(text: str) -> tuple[dict[int, list[str]], bool]:
+def _rows(text: str, objectives: Sequence[str]) -> tuple[dict[int, list[str]], bool]:
     """Cells by line number, and whether a comma inside a cell is a decimal one."""
     lines = {number: line for number, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;|"')}
-    lines = {number: line for number, line in lines.items() if not line.lstrip().startswith(("#", "sep="))}
+    for number, line in lines.items():  # numpy writes the header as a comment
+        if set(re.split(r"[\s,;|#]+", line)) - {""} == set(objectives):
+            lines[number] = line.lstrip("# ")
+    lines = {number: line for number, line in lines.items() if not _COMMENT.match(line)}
     middle = list(lines.values())[len(lines) // 2].strip() if lines else ""
     delimiter = next((each for each in "\t;|," if each in middle), " ")
     rows = csv.reader(lines.values(), delimiter=delimiter, skipinitialspace=True)
@@ -34,10 +40,10 @@ def _rows(text: str) -> tuple[dict[int, list[str]], bool]:
 
 
 def _table(text: str, objectives: Sequence[str]) -> list[list[float]]:
-    rows, decimal_comma = _rows(text)
+    rows, decimal_comma = _rows(text, objectives)
     wanted = [name.casefold() for name in objectives]
     columns: list[int] | None = None
-    points = []
+    points: list[list[float]] = []
     for line, cells in rows.items():
         names = [cell.strip().casefold() for cell in cells]
         if set(wanted) <= set(names):
@@ -51,7 +57,7 @@ def _table(text: str, objectives: Sequence[str]) -> list[list[float]]:
         numbers = [_number(cell, decimal_comma) for cell in picked]
         if not points and columns is None and all(number is None for number in numbers):
             continue  # a title, or a header with other names
-        if len(numbers) != len(objectives) or None in numbers:
+        if len(numbers) != len(objectives) or not np.isfinite(np.array(numbers, float)).all():
             raise ValueError(
                 f"line {line} should hold a number for each of {list(objectives)}, but it has {cells}"
             )
@@ -74,7 +80,8 @@ def read_points(path: str | Path, objectives: Sequence[str]) -> np.ndarray:
         raise ValueError(f"{file} is larger than the {MAX_BYTES:,} bytes that a front may have.")
     try:
         text = file.read_text(encoding="utf-8-sig")
-        points = _json(text, objectives) if text.lstrip().startswith(("[", "{")) else _table(text, objectives)
+        is_json = file.suffix.lower() == ".json" or text.lstrip().startswith(("[", "{"))
+        points = _json(text, objectives) if is_json else _table(text, objectives)
         if not points or any(len(point) != len(objectives) for point in points):
             raise ValueError(f"it needs points with the {len(objectives)} objectives {list(objectives)}")
         return as_points(points)
@@ -83,4 +90,4 @@ def read_points(path: str | Path, objectives: Sequence[str]) -> np.ndarray:
     except KeyError as error:
         raise ValueError(f"Cannot read the front in {file}: it lacks {error}.") from error
     except (ValueError, TypeError, csv.Error) as error:
-        raise ValueError(f"Cannot read the front in {file}: {error}.") from error
+        raise ValueError(f"Cannot read the front in {file}: {str(error).rstrip('.')}.") from error

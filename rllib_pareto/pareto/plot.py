@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
@@ -142,5 +143,6 @@ def plot_curves(curves: pd.DataFrame, ax: Any = None) -> Figure:
             steps, (mean - half).clip(lower=0), mean + half, color=_style(number)["color"], alpha=0.18, lw=0
         )
     ax.set(xlabel="env steps", ylabel="hypervolume")
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.legend(fontsize=8)
     return figure

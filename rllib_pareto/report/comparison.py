@@ -159,6 +159,7 @@ def compare_trials(
 ) -> Comparison:
     require_one_task(trials)
     pool = Front.concatenate([trial.front for trial in trials])
+    assert pool.ref_point is not None  # every result records one
     reference = as_vector(
         pool.ref_point if ref_point is None else ref_point, len(pool.objectives), "ref_point"
     )

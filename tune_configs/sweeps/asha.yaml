@@ -1,0 +1,13 @@
+# Random search, in which ASHA stops the trials whose hypervolume lags.
+# Expected: TODO
+# Time: TODO
+run: HBMORL
+stop: {num_env_steps_sampled_lifetime: 45_000}
+num_samples: 8
+asha: {grace_period: 5_000, reduction_factor: 3}
+config:
+  env: deep-sea-treasure-concave-v0
+  seed: 0
+  front_interval: 5_000
+  lr: {loguniform: [0.01, 1]}
+  epsilon: {uniform: [0, 0.5]}
