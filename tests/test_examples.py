@@ -77,7 +77,8 @@ def test_mixed_intersections(example):
 
 def test_cluster(example, tmp_path):
     script = example("cluster", "--storage", tmp_path / "shared", "--steps", 180)
-    assert script["results"][0].metrics["env_runner_group"]["num_healthy_workers"] == 1
+    result = script["results"][0].metrics
+    assert result["config"]["num_env_runners"] == 1 and result["num_env_steps_sampled_lifetime"] >= 180
     assert Path(script["front"].labels[0]).is_relative_to(tmp_path / "shared/city")
     assert rllib_pareto.load_policy(script["front"].labels[0]).front.objectives == ["waiting", "stops"]
 

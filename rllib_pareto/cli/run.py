@@ -13,7 +13,7 @@ from rllib_pareto.core.agent import Agent
 from rllib_pareto.loading import evaluate, load_agent, load_policy
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.selection import best_row
-from rllib_pareto.report.comparison import figure_text
+from rllib_pareto.report.comparison import error_text, figure_text
 from rllib_pareto.report.merging import merge
 from rllib_pareto.report.trials import as_checkpoint, read_trials
 
@@ -46,7 +46,7 @@ def _show(agent: Agent, outcome: Front, episodes: int) -> None:
     width = max(map(len, [*outcome.objectives, *outcome.metrics.names]))
     typer.echo(f"Mean returns of {episodes} episode{'s' * (episodes > 1)}:")
     for i, name in enumerate(outcome.objectives):
-        error = f" ± {outcome.stderr[0, i]:.2g}" if outcome.stderr[0, i] else ""
+        error = f" ± {error_text(outcome.stderr[0, i])}" if outcome.stderr[0, i] else ""
         value, expected = figure_text(outcome.points[0, i]), figure_text(agent.point[i])
         typer.echo(f"  {name:{width}}  {value}{error}  ({expected} {stored})")
     if outcome.metrics.names:

@@ -38,6 +38,10 @@ def figure_text(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.5g}"
 
 
+def error_text(value: float) -> str:
+    return figure_text(float(f"{value:.2g}"))
+
+
 @dataclasses.dataclass
 class Comparison:
     """`table` has a row per group: each indicator's mean, and in `<name>_ci` half its 95% interval.
@@ -55,8 +59,7 @@ class Comparison:
         text = self.table[["group", "runs"]].astype(str)
         for name in self.table.columns[2::2]:
             text[name] = [
-                figure_text(mean)
-                + ("" if np.isnan(half) else f" {plus_minus} {figure_text(float(f'{half:.2g}'))}")
+                figure_text(mean) + ("" if np.isnan(half) else f" {plus_minus} {error_text(half)}")
                 for mean, half in zip(self.table[name], self.table[f"{name}_ci"], strict=True)
             ]
         return text

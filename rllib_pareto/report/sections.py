@@ -20,7 +20,7 @@ from rllib_pareto.pareto.indicators import hypervolume
 from rllib_pareto.pareto.selection import best_row
 from rllib_pareto.report import charts
 from rllib_pareto.report.action_map import has_action_map, plot_action_map
-from rllib_pareto.report.comparison import compare_trials, figure_text
+from rllib_pareto.report.comparison import compare_trials, error_text, figure_text
 from rllib_pareto.report.merging import Source, merge
 from rllib_pareto.report.replays import record_clip
 from rllib_pareto.report.surroundings import known_front, open_env
@@ -91,7 +91,7 @@ class Section:
 
     def _values(self, front: Front, row: int) -> list[list[str]]:
         values = [
-            [name, figure_text(value) + (f" ± {error:.2g}" if error else "")]
+            [name, figure_text(value) + (f" ± {error_text(error)}" if error else "")]
             for name, value, error in zip(front.objectives, front.points[row], front.stderr[row], strict=True)
         ]
         for name, value in front.metrics[row].items():

@@ -1,6 +1,7 @@
 # Stock DQN on the task of best/pdqn_intersection.yaml: a trial, and one point, for each weighting.
-# Expected: TODO
-# Time: TODO
+# Expected: for the first weighting (-4259, -147), with a travel time of 137 s. PDQN's front dominates
+#   it. We have not run the others to the end.
+# Time: 100 CPU-seconds a trial, plus start-up.
 run: DQN
 stop: {num_env_steps_sampled_lifetime: 4_000}
 config:

@@ -1,6 +1,7 @@
 # Optuna's search for the largest hypervolume. It needs the extra: pip install 'rllib-pareto[optuna]'.
-# Expected: TODO
-# Time: TODO
+# Expected: a table of 12 trials by hypervolume. We have not run it at this size; the same space gives up to
+#   1153 in sweeps/asha.yaml.
+# Time: not measured.
 run: HBMORL
 stop: {num_env_steps_sampled_lifetime: 20_000}
 num_samples: 12
