@@ -23,7 +23,7 @@ experiments = [
         "beside_dqn",
         name,
         config=shared | own,
-        stop={STEPS: 1_000},
+        stop={STEPS: 500},
         checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
     )
     for name, own in {"PQL": {}, "DQN": dqn}.items()
