@@ -25,7 +25,7 @@ class ProgressBar(tune.Callback):
         console = Console(stderr=True, markup=False, highlight=False)
         self._bar = Progress(
             TextColumn(self.name, markup=False),
-            BarColumn(),
+            BarColumn(bar_width=10),  # leaves room for the hypervolume in 80 columns
             TaskProgressColumn(),
             TimeElapsedColumn(),
             TextColumn("{task.description}", markup=False),

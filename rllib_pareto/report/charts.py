@@ -131,8 +131,13 @@ def _parallel(series: Sequence[Series]) -> Chart:
             }
         )
     names = series[0].front.objectives
-    ticks = [f"{_text(name)}<br>{a:.4g} to {b:.4g}" for name, a, b in zip(names, low, high, strict=True)]
-    x = {"tickvals": list(range(size)), "ticktext": ticks, "gridcolor": "#8a94a3"}
+    ticks = [f"{_text(name)}<br>{a:.4g}<br>to {b:.4g}" for name, a, b in zip(names, low, high, strict=True)]
+    x = {
+        "tickvals": list(range(size)),
+        "ticktext": ticks,
+        "gridcolor": "#8a94a3",
+        "ticklabeloverflow": "allow",
+    }
     return {"data": traces, "layout": _layout(x, {"tickvals": [0, 1], "ticktext": ["worst", "best"]})}
 
 
