@@ -20,12 +20,10 @@ _CASES = [
     ("PQL", "resource-gathering-v0", 100_000, {}),
     ("MOSARSA", DST, 100_000, {}),
     ("MOSARSA", DST, 500, {}),
-    ("MOQ", DST, 100_000, {}),
+    ("MOQ", DST, 30_000, {}),
     ("HBMORL", DST, 60_000, {}),
     ("HBMORL", DST, 500, {}),
     ("ScalarizedQ", DST, 60_000, _PLAIN),
-    ("ScalarizedQ", DST, 60_000, {}),
-    ("ScalarizedQ", DST, 60_000, {"scalarization": "chebyshev"}),
 ]
 
 

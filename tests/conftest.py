@@ -5,6 +5,7 @@ import pytest
 import rllib_pareto
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.setdefault("RAY_worker_niceness", "0")  # or a busy machine starves the trials
 
 
 @pytest.fixture(scope="session")

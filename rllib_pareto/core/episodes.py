@@ -92,7 +92,7 @@ def log_episodes(runner: Any, recent: deque[Episode]) -> None:
         return
     vectors = np.array([episode[0] for episode in recent])
     returns = vectors @ runner.reward_weights
-    means: dict[Any, float] = {
+    means: dict[Any, Any] = {
         keys.EPISODE_RETURN_MEAN: returns.mean(),
         keys.EPISODE_LEN_MEAN: np.mean([episode[1] for episode in recent]),
     }

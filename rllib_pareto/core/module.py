@@ -46,7 +46,7 @@ class ParetoModule(RLModule):
         self.action_dist_cls = HypervolumeDistribution
         self.episodes = self.steps = 0  # learned from so far, per agent; they drive the schedules
 
-    def encode(self, observations: Sequence[Any]) -> Sequence[Any]:
+    def encode(self, observations: Sequence[Any]) -> Any:
         """Rows that share no memory with the observations, which the env may reuse."""
         if self.problem.traffic == "lanes":  # its length depends on the network
             return np.array(observations, dtype=np.float32)

@@ -109,7 +109,7 @@ class Team:
 
     def advance_all(self, actions: Sequence[int], step: Step) -> list[int]:
         observations, rewards, terminated, ended, _ = step
-        rows, self.rows = self.rows, self.module.encode(observations)  # type: ignore[assignment]
+        rows, self.rows = self.rows, self.module.encode(observations)
         self.steps.append((self.slots, rows, actions, rewards, self.rows, terminated, ended))
         return self.explorer.advance(self.slots, rows, actions, rewards, self.rows, terminated)
 
@@ -119,9 +119,8 @@ class Team:
         if not slots:
             return
         members = [self.members[slot] for slot in slots]
-        taken, observations, rewards, terminated, ended = (
-            [each[i] for i in members] for each in (actions, *step[:4])
-        )
+        columns: list[list[Any]] = [[each[i] for i in members] for each in (actions, *step[:4])]
+        taken, observations, rewards, terminated, ended = columns
         rows, next_rows = [self.rows[slot] for slot in slots], self.module.encode(observations)
         self.steps.append((slots, rows, taken, rewards, next_rows, terminated, ended))
         following = self.explorer.advance(slots, rows, taken, rewards, next_rows, terminated)

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import mo_gymnasium
+from gymnasium.envs.registration import EnvSpec
 
-from rllib_pareto.envs.small_map import SmallDeepSeaTreasure
 from rllib_pareto.envs.traffic import CityFlow, CityFlowSingle
 
 SMALL_MAP = "small-deep-sea-treasure"
+_SMALL_MAP_SPEC = EnvSpec(
+    SMALL_MAP, "rllib_pareto.envs.small_map:SmallDeepSeaTreasure", max_episode_steps=100
+)
 TRAFFIC_ENVS = {"CityFlow": CityFlow, "CityFlowSingle": CityFlowSingle}
 _CONTINUOUS_ACTIONS = (
     "continuous",
@@ -63,11 +66,7 @@ def create_named(name: str, env_config: Mapping[str, Any]) -> Any:
         return TRAFFIC_ENVS[name](dict(env_config))
     options = {key: value for key, value in env_config.items() if key != "reward_weights"}
     if name == SMALL_MAP:
-        return gym.make(
-            gym.envs.registration.EnvSpec(name, SmallDeepSeaTreasure, max_episode_steps=100),
-            disable_env_checker=True,
-            **options,
-        )  # type: ignore[arg-type]
+        return gym.make(_SMALL_MAP_SPEC, disable_env_checker=True, **options)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*precision lowered by casting")
         return mo_gymnasium.make(name, **options)

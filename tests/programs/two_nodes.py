@@ -46,11 +46,8 @@ class Saboteur(tune.Callback):
         return {}
 
 
-sys.argv[1:], folder = ["scenario", "generate", "junction", "--rows", "1", "--columns", "1"], sys.argv[1]
-try:
-    main()
-except SystemExit as stop:
-    assert not stop.code
+folder = sys.argv[1]
+assert main(["scenario", "generate", "junction", "--rows", "1", "--columns", "1"]) == 0
 env_config = {"scenario": "junction", "episode_seconds": 2_000}
 fixed_time = evaluate_controllers(env_config, ["fixed_time"]).metrics[0]["travel_time"]
 

@@ -41,7 +41,7 @@ class Features:
         self._last = self._first + widths - 1
         self.vector_size = len(self._plain) + int(widths.sum())
         self.size = self.vector_size + len(self._pixels)
-        floats = max(1, np.count_nonzero(~self._whole))
+        floats = max(1, int((~self._whole).sum()))
         self._bins = np.clip(round(_CELLS_OF_FLOATS ** (1 / floats)), _FEWEST_BINS, _MOST_BINS)
         self._mixers = (
             np.random.default_rng(0).integers(1, 2**40, len(self._plain) + len(self._pixels[::97])) | 1

@@ -170,6 +170,9 @@ def observe(model: Model, state: int, action: int, reward: np.ndarray, successor
 def greedy_action(q: np.ndarray, tries: np.ndarray, rule: Rule, table: int, path: np.ndarray) -> int:
     """The first best of the actions tried, or UNTRIED if there is none. It joins the path."""
     scores = action_scores(q, tries > 0, rule, table, path)
+    if rule.choice == HYPERVOLUME:  # the path often covers every vector; the largest then beats the first
+        for other in range(len(q)):
+            scores[other] += 1e-6 * sets.box_volume(q[other], rule.anchor)
     action = int(np.argmax(scores))
     if scores[action] == -np.inf:
         return UNTRIED
