@@ -1,9 +1,9 @@
 # One PDQN policy for 16 intersections, under the protocol that is usual for this data set. It downloads
 # hangzhou_4x4, and is scored on the hour that it trains on.
-# Expected: see docs/benchmarks.md for our runs on this data set.
-# Time: see docs/benchmarks.md.
+# Expected: a best travel time of about 316 s; docs/benchmarks.md has the run.
+# Time: about 4 CPU-minutes.
 run: PDQN
-stop: {num_env_steps_sampled_lifetime: 7_200}
+stop: {num_env_steps_sampled_lifetime: 81_600}
 config:
   env: CityFlow
   env_config:
@@ -11,4 +11,4 @@ config:
     decision_interval: 15
     clearance: 5
     phases: 4
-  seed: 0
+  seed: 100
