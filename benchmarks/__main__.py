@@ -30,6 +30,7 @@ if unknown := set(wanted) - known:
     sys.exit(f"Unknown parts {sorted(unknown)}. Choose from {sorted(known)}.")
 
 warnings.filterwarnings("ignore", message="The hypervolume is 0")  # early fronts
+warnings.filterwarnings("ignore", message=".*precision lowered")
 torch.set_num_threads(1)
 print_versions()
 print(", ".join(f"{name} {version(name)}" for name in ("ray", "torch", "gymnasium", "mo-gymnasium")))

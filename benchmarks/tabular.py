@@ -46,7 +46,7 @@ def chance() -> Iterator[Row]:
         "True points",
         "Estimated hypervolume, % of true",
         "Executed, % of true",
-        "Errors within 3 standard errors, %",
+        "Executed within 3 of its standard errors of the estimate, %",
     ]
     sizes, estimated, executed, within = [], [], [], []
     for seed in seeds(10):

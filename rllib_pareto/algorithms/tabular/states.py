@@ -35,7 +35,8 @@ class TableModule(ParetoModule):
         self._edges = self._bin_edges()
         is_integer_box = self._edges is None and isinstance(self.observation_space, Box)
         is_wide = is_integer_box and self.observation_space.dtype in (np.int32, np.int64)
-        self._own_type = self.observation_space.dtype if is_wide else None
+        # By name, since an unpickled dtype is not the one object that arrays share.
+        self._own_type = np.dtype(self.observation_space.dtype.name) if is_wide else None
         self._key_type = self._own_type or np.dtype(np.int64)
         self._all_legal = self.flattener.mask is None and self.problem.traffic in (None, "plain")
         self._columns = {
