@@ -57,9 +57,9 @@ def _act_microseconds(agent: Any, env: Any, steps: int) -> float:
         if over:
             observation = env.reset(seed=0)[0]
             agent.reset()
-        start = time.perf_counter()
+        start = time.thread_time()
         action = agent.act(observation)
-        spent += time.perf_counter() - start
+        spent += time.thread_time() - start
         observation, _, terminated, truncated, _ = env.step(action)
         over = truncated["__all__"] if isinstance(truncated, dict) else terminated or truncated
     return spent / steps * 1e6
