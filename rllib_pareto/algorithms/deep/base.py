@@ -35,7 +35,8 @@ class Transitions(NamedTuple):
 class NetworkModule(ParetoModule):
     def setup(self) -> None:
         super().setup()
-        for name, value in (defaults.CONTINUING if self.problem.continuing else defaults.EPISODIC).items():
+        usual = defaults.CONTINUING if self.problem.continuing else defaults.EPISODIC
+        for name, value in (defaults.LANES if self.problem.traffic == "lanes" else usual).items():
             if getattr(self.settings, name, None) is None:
                 setattr(self.settings, name, value)
         self.device = torch.device("cpu")

@@ -9,10 +9,11 @@ EPISODIC = {
     "directions": 96,
 }
 CONTINUING = {
-    "hidden_sizes": [32, 64],
+    "hidden_sizes": [128, 128],
     "lr": 1e-3,
     "lr_decay_updates": 10_000,
     "tau": 0.01,
     "updates_per_step": 1.0,
     "directions": 16,
 }
+LANES = CONTINUING | {"hidden_sizes": [32, 64]}

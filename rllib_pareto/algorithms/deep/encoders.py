@@ -12,6 +12,8 @@ from torch import nn
 from rllib_pareto.algorithms.deep.features import Features
 from rllib_pareto.traffic.observation import split
 
+_VALUE_GAIN = 10  # a jam's value is hundreds of units, which plain outputs take too long to reach
+
 
 def mlp(sizes: Sequence[int]) -> nn.Sequential:
     pairs = itertools.pairwise(sizes)
@@ -110,18 +112,27 @@ class OwnEncoder(Encoder):
 
 
 class ActionHead(nn.Module):
-    """An encoder and a linear layer that give (batch, actions, outputs)."""
+    """An encoder and a linear layer that give (batch, actions, outputs).
 
-    def __init__(self, encoder: Encoder, actions: int, outputs: int) -> None:
+    With `dueling` the actions share a value, so that learning a large one does not swamp their small
+    differences. An encoder with an embedding per action shares its weights anyway.
+    """
+
+    def __init__(self, encoder: Encoder, actions: int, outputs: int, dueling: bool = False) -> None:
         super().__init__()
         self.encoder, self.outputs = encoder, outputs
-        self.last = nn.Linear(encoder.width, outputs * (1 if encoder.per_action else actions))
+        self.dueling = dueling and not encoder.per_action
+        self.last = nn.Linear(encoder.width, outputs * (1 if encoder.per_action else actions + self.dueling))
         with torch.no_grad():
             self.last.weight.mul_(0.1)
             self.last.bias.zero_()
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return self.last(self.encoder(features)).view(len(features), -1, self.outputs)
+        outputs = self.last(self.encoder(features)).view(len(features), -1, self.outputs)
+        if not self.dueling:
+            return outputs
+        advantages = outputs[:, 1:]
+        return _VALUE_GAIN * outputs[:, :1] + advantages - advantages.mean(dim=1, keepdim=True)
 
     def of_actions(self, features: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         """Shape (batch, outputs)."""

@@ -40,7 +40,9 @@ class SurfaceModule(VectorModule):
         )
         count = max(len(self.preference_grid), 0 if is_linear else self.settings.directions)
         self._set_directions(np.zeros((count, self.n_objectives)), np.ones(self.n_objectives))
-        return ActionHead(self.make_encoder(), self.n_actions, self.n_objectives + count)
+        return ActionHead(
+            self.make_encoder(), self.n_actions, self.n_objectives + count, self.problem.continuing
+        )
 
     def _set_directions(self, directions: np.ndarray, top: np.ndarray) -> None:
         self.directions, self.top = directions.astype(np.float32), top.astype(np.float32)
