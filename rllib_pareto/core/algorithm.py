@@ -112,9 +112,7 @@ class ParetoAlgorithm(Algorithm):
         if self.config.rollout_fragment_length != "auto":
             steps = self.config.rollout_fragment_length * self.config.num_envs_per_env_runner
         else:
-            steps = self.config.fragment_steps(self.problem.continuing) * (
-                _REMOTE_FRAGMENT_FACTOR if runners else 1
-            )
+            steps = self.config.fragment_steps() * (_REMOTE_FRAGMENT_FACTOR if runners else 1)
         if not runners:
             return self.env_runner.sample(num_timesteps=min(steps, at_most))
         # The weights travel with the call: a separate sync can be dropped while another is in flight.

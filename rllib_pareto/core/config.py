@@ -163,7 +163,7 @@ class ParetoConfig(AlgorithmConfig):
             raise ValueError("model_config is not used here. For a network, set hidden_sizes or encoder.")
         return values
 
-    def fragment_steps(self, continuing: bool) -> int:
+    def fragment_steps(self) -> int:
         """Env steps between two updates when sampling locally and `rollout_fragment_length` is "auto"."""
         raise NotImplementedError
 

@@ -106,7 +106,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
     ) -> list[MultiAgentBatch]:
         """Postprocessed fragments. Without exploration, the candidate policies play episodes in turn."""
         if num_timesteps is None and num_episodes is None:
-            num_timesteps = self.config.fragment_steps(self.problem.continuing)
+            num_timesteps = self.config.fragment_steps()
         if self.config.in_evaluation or explore is False:
             return self._play_greedily(num_timesteps or 0, num_episodes or 0)
         if num_timesteps is not None:

@@ -156,8 +156,8 @@ class NetworkExplorer(Explorer):
 
     def _choose(self, index: np.ndarray, observations: np.ndarray) -> np.ndarray:
         module, uniforms = self.module, self.rng.random(len(index))
-        is_seeking = self._is_seeking(index) if self.seeks else None
-        if is_seeking is not None and is_seeking.any():
+        any_seeks = self.seeks and (is_seeking := self._is_seeking(index)).any()
+        if any_seeks:
             scores = module.masked(self.novelty[self.last_cells[index]], observations, strict=False)
             novel = draw_actions(scores, self.settings.epsilon_min, 0.0, uniforms)
             if is_seeking.all():
@@ -168,6 +168,4 @@ class NetworkExplorer(Explorer):
         actions = draw_actions(
             scores, self._epsilon if module.is_ready else 1.0, self.settings.temperature, uniforms
         )
-        return (
-            np.where(is_seeking, novel, actions) if is_seeking is not None and is_seeking.any() else actions
-        )
+        return np.where(is_seeking, novel, actions) if any_seeks else actions

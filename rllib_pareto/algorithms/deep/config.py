@@ -40,7 +40,7 @@ class NetworkConfig(ParetoConfig):
     def module_settings(self) -> dict[str, Any]:
         return super().module_settings() | {"batch_size": int(self.train_batch_size_per_learner)}
 
-    def fragment_steps(self, continuing: bool) -> int:
+    def fragment_steps(self) -> int:
         return 20
 
     def adapter_for(self, module_class: type) -> type:

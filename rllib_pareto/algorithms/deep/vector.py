@@ -18,7 +18,6 @@ from rllib_pareto.pareto.indicators import simplex_weights
 
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
-_CHANGES_PER_UNIT = 1
 _LEAST_WEIGHT = 0.1  # a cost with no weight at all is left to grow without bound
 _MOST_PREFERENCES = 32
 
@@ -45,7 +44,7 @@ class VectorUpdater(ReplayUpdater):
                     np.arange(first_row, self.replay.added) % self.replay.capacity
                 ],
             )
-        if not is_warm or not (best.trails or not module.needs_returns):
+        if not is_warm or (module.needs_returns and not best.trails):
             return False
         if not module.is_ready or (
             best.is_changed
@@ -79,9 +78,7 @@ class VectorUpdater(ReplayUpdater):
             module.scale = np.where(is_off | (not module.is_ready), spans, module.scale)
             self.decay_from = self.updates  # there is something new to learn
         elif not module.is_ready:
-            module.scale = _CHANGES_PER_UNIT * _typical_change(
-                *map(np.concatenate, zip(*self.first_rewards, strict=True))
-            )
+            module.scale = _typical_change(*map(np.concatenate, zip(*self.first_rewards, strict=True)))
             self.first_rewards = []
         mode = self.settings.mode
         module.tracks = mode == "target" or (

@@ -17,7 +17,7 @@ class TableConfig(ParetoConfig):
     # Equal bins for every float, a count for each entry of the observation, or the edges for each entry.
     observation_bins: Count | list[Count | list[float]] | None = None
 
-    def fragment_steps(self, continuing: bool) -> int:
+    def fragment_steps(self) -> int:
         return 250
 
 
@@ -26,7 +26,7 @@ class QVectorConfig(TableConfig):
     # None is optimistic: the most that the env's reward_space allows a return to be.
     initial_values: list[float] | None = None
 
-    def fragment_steps(self, continuing: bool) -> int:
+    def fragment_steps(self) -> int:
         return 1_000  # the explorer previews the updates, so the length does not change what is learned
 
 
