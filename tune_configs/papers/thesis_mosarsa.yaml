@@ -1,5 +1,5 @@
 # Multi-table SARSA on the small map (the thesis's Algorithm 6 and Table 4.3).
-# Expected: only down and right are non-dominated in the start state.
+# Expected: only down and right are non-dominated in the start state; on about one seed in five, down alone.
 # Time: 1 CPU-second, plus start-up.
 run: MOSARSA
 stop: {env_runners/num_episodes_lifetime: 3_600}
