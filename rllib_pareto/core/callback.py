@@ -65,7 +65,7 @@ class ParetoCallback(RLlibCallback):
     """Executes a stock algorithm's greedy policy after each iteration and reports it as a front of one point.
 
     It reads `ref_point`, `objective_names`, `reference_front` and `front_episodes` from the config, where
-    given. On our own algorithms it does nothing.
+    given. It also seeds the replay, so that a run repeats. On our own algorithms it does nothing.
     """
 
     def on_algorithm_init(self, *, algorithm: Any, **kwargs: Any) -> None:
@@ -76,6 +76,8 @@ class ParetoCallback(RLlibCallback):
             raise ValueError(
                 "ParetoCallback runs the policy without connectors, so it cannot score one that has them."
             )
+        if config.seed is not None and hasattr(algorithm.local_replay_buffer, "rng"):
+            algorithm.local_replay_buffer.rng = np.random.default_rng(config.seed)  # RLlib leaves it unseeded
         self.env = make_columns(config.env, shipping.ship(config, None)["front"])
         self.problem = probe(self.env, config.gamma, config.get("objective_names"), config.get("ref_point"))
         self.reference_front = reference_points(config.get("reference_front"), self.problem.objectives)

@@ -77,18 +77,22 @@ class FrontExecutor:
         mean_steps = self._spent / len(plans) / self.problem.variants
         if not is_random:
             best = latest.take(latest.front.best_rows().tolist())
-            if self.problem.traffic is None:  # an env with a generator of its own shows chance only like this
-                is_random = not np.array_equal(
-                    self._scored(best, 1, exact=True).front.points, best.front.points
-                )
+            is_random = self.problem.traffic is None and not self._repeats(best)
         if is_random:
             chosen, volume = self._under_chance(latest, kept, mean_steps)
         else:
-            chosen, volume = (
-                self._choose(_joined(best, kept)),
-                hypervolume(best.front.points, self.problem.ref_point),
-            )
+            chosen = self._choose(_joined(best, kept))
+            volume = hypervolume(best.front.points, self.problem.ref_point)
         return Execution(chosen, self._spent, volume, is_random)
+
+    def _repeats(self, solution: Solution) -> bool:
+        """Whether each point comes up twice. An env with a generator of its own shows chance only so."""
+        before = self.last.solution.front.points.tolist() if self.last else []
+        rows = [row for row, point in enumerate(solution.front.points.tolist()) if point not in before]
+        if not rows:
+            return True
+        again = self._scored(solution.take(rows), 1, exact=True)
+        return np.array_equal(again.front.points, solution.front.points[rows])
 
     def _under_chance(
         self, latest: Solution, kept: Solution | None, mean_steps: float

@@ -9,7 +9,8 @@ import numpy as np
 from ray.rllib.core.rl_module.rl_module import RLModule
 from ray.rllib.policy.sample_batch import SampleBatch
 
-from rllib_pareto.core.distribution import HypervolumeDistribution
+from rllib_pareto.core import progress
+from rllib_pareto.core.distribution import HypervolumeDistribution, decayed_epsilon
 from rllib_pareto.core.problem import Problem, scoring_reference
 from rllib_pareto.core.state import Stateful
 from rllib_pareto.envs.spaces import Flattener
@@ -20,8 +21,6 @@ Arrays = dict[str, np.ndarray]
 # Columns of a fragment besides RLlib's own.
 DISCOUNTS = "discounts"  # what the next state's value is multiplied by: gamma, or 0 after termination
 STREAM = "stream"  # the same number for all steps of one agent in one env copy on one runner
-
-_LEAST_DISCOUNT = 1e-6  # beyond it, the rest of a plan is rounding error
 
 
 class ParetoModule(RLModule):
@@ -35,6 +34,7 @@ class ParetoModule(RLModule):
     explorer_class: ClassVar[type["Explorer"]]
     updater_class: ClassVar[type["Updater"] | None] = None
     pilot_class: ClassVar[type["Pilot"]]
+    solo_sampler_class: ClassVar[type | None] = None  # a faster loop for one agent in one plain env
 
     def setup(self) -> None:
         self.problem = msgspec.convert(self.model_config["problem"], Problem)
@@ -116,7 +116,7 @@ class Explorer(Stateful):
     def __init__(self, module: Any, slots: int, seed: np.random.SeedSequence) -> None:
         self.module, self.settings = module, module.settings
 
-    def begin_fragment(self) -> None:
+    def begin_fragment(self, most_rows: int) -> None:
         """The module may have changed since the last call."""
 
     def start(self, slots: Sequence[int], rows: Sequence[Any]) -> list[int]:
@@ -157,31 +157,29 @@ class Pilot:
     """Runs one plan greedily and repeatably. It sees observations only, never rewards."""
 
     def __init__(self, module: Any, plan: np.ndarray, slots: int) -> None:
-        self.module, self.plan = module, np.array(plan, dtype=float)
-        # What each slot is estimated to have collected, so that a new plan can take over mid-episode.
-        self.gained = np.zeros((slots, module.n_objectives))
-        self.discount = np.ones(slots)
+        self.module, self.plan, self.slots = module, np.array(plan, dtype=float), slots
+        # Kept apart from the plan, so that a new plan can take over mid-episode.
+        gained, left = np.zeros((2, slots, module.n_objectives))
+        self.progress = progress.Progress(self.plan, module.gamma, gained, np.ones(slots), left)
         self.reset()
 
     def reset(self) -> None:
-        self.gained[:], self.discount[:] = 0.0, 1.0
+        self.progress.gained.fill(0.0)
+        self.progress.discounts.fill(1.0)
 
     def take_over(self, other: "Pilot") -> None:
-        self.gained[:], self.discount[:] = other.gained, other.discount
+        self.progress.gained[:], self.progress.discounts[:] = other.progress.gained, other.progress.discounts
 
     def remaining(self, slot: int) -> np.ndarray:
-        """For a plan that is a discounted return: the return-to-go that would complete it."""
-        return (self.plan - self.gained[slot]) / self.discount[slot]
+        progress.note_remaining(self.progress, slot)
+        return self.progress.left[slot]
 
     def collect(self, slot: int, reward: np.ndarray) -> None:
-        self.gained[slot] += self.discount[slot] * reward
-        self.discount[slot] = max(self.discount[slot] * self.module.gamma, _LEAST_DISCOUNT)
+        progress.collect(self.progress, slot, reward)
 
     def act(self, slots: Sequence[int], observations: Sequence[Any]) -> list[int]:
         raise NotImplementedError
 
 
 def epsilon_after(settings: Any, episodes: float) -> float:
-    return float(
-        max(min(settings.epsilon_min, settings.epsilon), settings.epsilon * settings.epsilon_decay**episodes)
-    )
+    return decayed_epsilon(settings.epsilon, settings.epsilon_decay, settings.epsilon_min, float(episodes))

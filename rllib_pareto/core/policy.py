@@ -118,7 +118,7 @@ class ParetoPolicy(Policy):
                 "agent = policy.select(target=[...]), or weights=[...], or maximize='<objective>'."
             )
         observations = unbatch(obs_batch) if isinstance(obs_batch, dict | tuple) else obs_batch
-        if self._pilot is None or len(self._pilot.discount) != len(observations):
+        if self._pilot is None or self._pilot.slots != len(observations):
             module = self._agent.solution.modules(self._agent.index)[self.module_id]
             self._pilot = module.pilot_class(module, self._agent.plan, len(observations))
         actions = self._pilot.act(list(range(len(observations))), observations)

@@ -26,7 +26,7 @@ from rllib_pareto.core.process import paused_collector
 from rllib_pareto.core.rollouts import Outcome, candidate_plans, play
 from rllib_pareto.core.sampler import Episode, Sampler
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.columns import Columns
+from rllib_pareto.envs.columns import Columns, SingleAgentColumns
 from rllib_pareto.envs.rewards import reward_weights
 
 
@@ -94,7 +94,11 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         )
         watchers = [self._watcher(env, i) for i, env in enumerate(self.envs)]
         module_of = list(self.prepared["module_of"].values())
-        return Sampler(self.envs, watchers, self.modules, module_of, seed, self.worker_index)
+        env = self.envs[0]
+        is_solo = len(self.envs) == 1 and type(env) is SingleAgentColumns
+        is_solo &= not (watchers[0] or env.metrics_source)
+        sampler_class = (is_solo and self.modules[module_of[0]].solo_sampler_class) or Sampler
+        return sampler_class(self.envs, watchers, self.modules, module_of, seed, self.worker_index)
 
     def sample(
         self,

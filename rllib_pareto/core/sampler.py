@@ -1,7 +1,7 @@
 """The sampling loop: all agents of all env copies step together, with one explorer call per module."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -25,18 +25,17 @@ class Lane:
         self.env, self.watcher = env, watcher
         self.slots = range(first_slot, first_slot + len(env.agents))
         self.next_seed = self.seed = seed
-        self.actions: list[Sequence[int]] = []
-        self.rewards: list[list[float]] = []
+        self.actions: list[int] = []
+        self.rewards: list[list[float]] = []  # of the episode so far
         self.episodes: list[Episode] = []
-        self._has_metrics = env.task is not None or callable(env.attribute("metrics"))
+        self._longest_log = _STEPS_BETWEEN_SEEDS * len(env.agents)
 
     def reset(self, reseed: bool = False) -> Sequence[Any]:
         seed = None
-        if reseed or len(self.actions) >= _STEPS_BETWEEN_SEEDS:
+        if reseed or len(self.actions) >= self._longest_log:
             seed = self.seed = self.next_seed
             self.actions = []
         self.next_seed += 1  # counting episodes keeps traffic flows in turn
-        self.rewards = []
         observations = self.env.reset(seed)
         if self.watcher:
             self.watcher.on_reset(observations)
@@ -44,20 +43,31 @@ class Lane:
 
     def step(self, actions: Sequence[int]) -> Step:
         step = self.env.step(actions)
-        self.actions.append(actions)
+        self.actions += actions
         self.rewards += step[1]
         if self.watcher:
             self.watcher.on_step(actions, step)
         if step[4]:
             total = [sum(column) / len(self.slots) for column in zip(*self.rewards, strict=False)]
-            self.episodes.append((total, self.env.t, self.env.metrics() if self._has_metrics else {}))
+            self.episodes.append((total, self.env.t, self.env.metrics()))
+            self.rewards = []
         return step
+
+    def note_rewards(self, rewards: np.ndarray, ends: list[int]) -> None:
+        """For a lone agent's steps that bypassed `step`. `ends` are the rows that ended an episode."""
+        if ends:
+            bounds = np.r_[0, np.array(ends) + len(self.rewards) + 1]
+            finished = np.vstack([*self.rewards, rewards[: ends[-1] + 1]])
+            totals, lengths = np.add.reduceat(finished, bounds[:-1]), np.diff(bounds)
+            self.episodes += zip(totals.tolist(), lengths.tolist(), repeat({}))
+            self.rewards, rewards = [], rewards[ends[-1] + 1 :]
+        self.rewards += rewards.tolist()
 
     def get_state(self) -> dict[str, Any]:
         return {
             "seed": self.seed,
             "next_seed": self.next_seed,
-            "actions": np.array(self.actions),
+            "actions": np.array(self.actions, int).reshape(-1, len(self.slots)),
             "t": self.env.t,
         }
 
@@ -65,7 +75,7 @@ class Lane:
         """The current observations, or None if the env did not repeat itself."""
         if self.watcher:
             self.watcher.muted = True
-        self.next_seed = state["seed"]
+        self.next_seed, self.rewards = state["seed"], []
         observations, logged = self.reset(reseed=True), state["actions"].tolist()
         for actions in logged:
             observations, *_, over = self.step(actions)
@@ -129,26 +139,36 @@ class Team:
             self.rows[slot], chosen[self.members[slot]] = row, action
 
     def fragment(self) -> SampleBatch | None:
-        extra = self.explorer.end_fragment()
         if not self.steps:
             return None
         columns = (list(chain.from_iterable(column)) for column in zip(*self.steps, strict=True))
-        slots, rows, actions, rewards, next_rows, stops, ends = columns
+        slots, rows, actions, listed, next_rows, stops, ends = columns
         self.steps = []
-        streams, terminated, ended = np.array(slots), np.array(stops, dtype=bool), np.array(ends, dtype=bool)
+        rewards = np.fromiter(chain.from_iterable(listed), float).reshape(len(listed), -1)
+        terminated, ended = np.array(stops, bool), np.array(ends, bool)
+        return self.batch(np.array(slots), rows, actions, rewards, next_rows, terminated, ended)
+
+    def batch(
+        self,
+        slots: np.ndarray,
+        rows: list[Any],
+        actions: list[int],
+        rewards: np.ndarray,
+        next_rows: list[Any],
+        terminated: np.ndarray,
+        ended: np.ndarray,
+    ) -> SampleBatch:
         return SampleBatch(
             {
                 SampleBatch.OBS: self.module.stack(rows),
-                SampleBatch.ACTIONS: np.array(actions),
-                SampleBatch.REWARDS: np.fromiter(chain.from_iterable(rewards), float).reshape(
-                    len(rewards), -1
-                ),
+                SampleBatch.ACTIONS: np.fromiter(actions, np.int64, len(actions)),
+                SampleBatch.REWARDS: rewards,
                 SampleBatch.NEXT_OBS: self.module.stack(next_rows),
                 SampleBatch.TERMINATEDS: terminated,
                 SampleBatch.TRUNCATEDS: ended & ~terminated,
-                SampleBatch.T: _count_steps(streams, ended, self.clocks),
-                STREAM: streams + self.first_stream,
-                **extra,
+                SampleBatch.T: _count_steps(slots, ended, self.clocks),
+                STREAM: slots + self.first_stream,
+                **self.explorer.end_fragment(),
             }
         )
 
@@ -178,7 +198,7 @@ class Sampler:
         self.started = False
 
     def _start(self, lane: Lane, reseed: bool = False) -> None:
-        observations = lane.reset(reseed)
+        observations, lane.rewards = lane.reset(reseed), []
         first, stop = lane.slots.start, lane.slots.stop
         self.idle.difference_update(lane.slots)
         if len(self.lanes) == len(self.teams) == 1:
@@ -206,17 +226,20 @@ class Sampler:
                 self.ending.append(lane)
         return merged[0], merged[1], merged[2], merged[3], bool(self.ending)
 
-    def sample(self, steps: int) -> dict[str, SampleBatch]:
-        """Step every env copy `steps` times. Rows are in time order, so slots are interleaved."""
-        teams = list(self.teams.values())
-        for team in teams:
-            team.explorer.begin_fragment()
+    def begin_fragment(self, steps: int) -> None:
+        for team in self.teams.values():
+            team.explorer.begin_fragment(steps * len(team.slots))
             if self.started:  # new weights may have renumbered a table's states
                 team.rows = list(team.module.encode([self.observations[i] for i in team.members]))
         if not self.started:
             for lane in self.lanes:
                 self._start(lane, reseed=True)
             self.started = True
+
+    def sample(self, steps: int) -> dict[str, SampleBatch]:
+        """Step every env copy `steps` times. Rows are in time order, so slots are interleaved."""
+        self.begin_fragment(steps)
+        teams = list(self.teams.values())
         self.ending = self.lanes
         step_envs = self.lanes[0].step if len(self.lanes) == 1 else self._step_all
         can_idle, advance_all = len(self.lanes[0].slots) > 1, teams[0].advance_all

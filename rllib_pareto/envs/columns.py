@@ -42,6 +42,7 @@ class Columns:
                     "Wrap the env so that it numbers a finite set of actions."
                 )
         self.first_actions = [int(space.start) for space in self.action_spaces]
+        self.metrics_source = source if callable(source := self.attribute("metrics")) else None
 
     def reset(self, seed: int | None = None) -> Sequence[Any]:
         raise NotImplementedError
@@ -57,10 +58,10 @@ class Columns:
         return getattr(env, name, None)
 
     def metrics(self) -> dict[str, float]:
-        source = self.attribute("metrics")
-        return {name: float(value) for name, value in source().items()} if callable(source) else {}
+        source = self.metrics_source
+        return {name: float(value) for name, value in source().items()} if source else {}
 
-    def _vector(self, reward: Any, info: Any) -> list[float]:
+    def vector(self, reward: Any, info: Any) -> list[float]:
         if type(reward) is not np.ndarray or reward.ndim != 1:
             reward = np.asarray(info.get(VECTOR_REWARD, reward), dtype=float)
             if reward.ndim != 1:
@@ -83,26 +84,24 @@ class SingleAgentColumns(Columns):
     def __init__(self, env: Any, name: str) -> None:
         super().__init__(env, name, [SINGLE_AGENT])
         # These two wrappers cost a fifth of a small env's step, and `step` does their job anyway.
-        self._time_limit, self._inner = self.horizon, env
-        while type(self._inner) in (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing):
-            self._time_limit = min(
-                self._time_limit, vars(self._inner).get("_max_episode_steps", self.horizon)
-            )
-            self._inner = self._inner.env
+        self._time_limit, self.inner = self.horizon, env
+        while type(self.inner) in (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing):
+            self._time_limit = min(self._time_limit, vars(self.inner).get("_max_episode_steps", self.horizon))
+            self.inner = self.inner.env
         self._first_action = self.first_actions[0]
 
     def reset(self, seed: int | None = None) -> Sequence[Any]:
-        self.t, self._last_step = 0, min(self.horizon, self._time_limit)
-        observation, self.infos = self._inner.reset(seed=seed)
+        self.t, self.last_step = 0, min(self.horizon, self._time_limit)
+        observation, self.infos = self.inner.reset(seed=seed)
         return [observation]
 
     def step(self, actions: Sequence[int]) -> Step:
-        observation, reward, terminated, truncated, self.infos = self._inner.step(
+        observation, reward, terminated, truncated, self.infos = self.inner.step(
             actions[0] + self._first_action
         )
         self.t += 1
-        over = terminated or truncated or self.t >= self._last_step
-        return [observation], [self._vector(reward, self.infos)], [terminated], [over], over
+        over = terminated or truncated or self.t >= self.last_step
+        return [observation], [self.vector(reward, self.infos)], [terminated], [over], over
 
 
 class MultiAgentColumns(Columns):
@@ -137,7 +136,7 @@ class MultiAgentColumns(Columns):
             if agent in observations or not terminated[i]:
                 self._observations[i] = self._observation(observations, agent)
             if agent in rewards:
-                vectors[i] = self._vector(rewards[agent], self.infos.get(agent, {}))
+                vectors[i] = self.vector(rewards[agent], self.infos.get(agent, {}))
         nothing = [0.0] * self.n_objectives
         listed = [vectors.get(i, nothing) for i in range(len(self.agents))]
         return list(self._observations), listed, terminated, list(self._ended), all(self._ended)
@@ -160,7 +159,7 @@ class TrafficColumns(Columns):
         observations, rewards, over = self.task.step(np.asarray(actions))
         self.t += 1
         if not isfinite(rewards.sum()):
-            self._vector(rewards.sum(axis=0), {})
+            self.vector(rewards.sum(axis=0), {})
         over = bool(over or self.t >= self.horizon)
         return observations, rewards.tolist(), self._flags[False], self._flags[over], over
 

@@ -6,6 +6,8 @@ Arrays are C-contiguous float64 of shape (points, columns), and the leading colu
 import numpy as np
 from numba import njit
 
+from rllib_pareto.compiled import allocating
+
 
 @njit(cache=True, inline="always")
 def covers(points: np.ndarray, upper: int, lower: int, tolerance: np.ndarray) -> bool:
@@ -71,15 +73,16 @@ def thin(points: np.ndarray, limit: int, scale: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def _planar_volume(points: np.ndarray, count: int, reference: np.ndarray) -> float:
-    """Area under non-dominated rows: each owns the strip down to its neighbour on the left."""
+def _planar_volume(points: np.ndarray, right: float, top: float, reference: np.ndarray) -> float:
+    """Area under non-dominated rows and (right, top): each owns the strip to its neighbour on the left."""
     total = 0.0
-    for row in range(count):
+    for row in range(len(points)):
         left = reference[0]
-        for other in range(count):
+        for other in range(len(points)):
             if left < points[other, 0] < points[row, 0]:
                 left = points[other, 0]
-        total += (points[row, 0] - left) * (points[row, 1] - reference[1])
+        width, height = min(points[row, 0], right) - left, min(points[row, 1], top) - reference[1]
+        total += max(width, 0.0) * max(height, 0.0)
     return total
 
 
@@ -115,7 +118,7 @@ def volume(points: np.ndarray, reference: np.ndarray) -> float:
     while pending:
         rows, sign = pending.pop()
         if len(reference) == 2:
-            return _planar_volume(rows, len(rows), reference)
+            return _planar_volume(rows, np.inf, np.inf, reference)
         for row in range(len(rows)):
             total += sign * box_volume(rows[row], reference)
             if row + 1 < len(rows):
@@ -142,10 +145,37 @@ def capped_volume(points: np.ndarray, reference: np.ndarray) -> float:
 
 
 @njit(cache=True)
+def is_covered(points: np.ndarray, vector: np.ndarray, slack: float) -> bool:
+    """Whether some row is at least `vector` in every objective, give or take a share `slack` of it."""
+    for row in range(len(points)):
+        covered = True
+        for i in range(len(vector)):
+            covered = covered and points[row, i] >= vector[i] - slack * abs(vector[i])
+        if covered:
+            return True
+    return False
+
+
+@allocating
+def _overlap(points: np.ndarray, vector: np.ndarray, reference: np.ndarray) -> float:
+    return capped_volume(clipped(points, vector, reference), reference)
+
+
+@njit(cache=True)
+def added_volume(points: np.ndarray, vector: np.ndarray, reference: np.ndarray) -> float:
+    """What `vector` adds to the hypervolume of non-dominated rows. Exactly 0 if they cover it."""
+    if is_covered(points, vector, 0.0):
+        return 0.0
+    if len(reference) == 2:
+        return box_volume(vector, reference) - _planar_volume(points, vector[0], vector[1], reference)
+    return box_volume(vector, reference) - _overlap(points, vector, reference)
+
+
+@njit(cache=True)
 def is_dominated(values: np.ndarray, row: int, legal: np.ndarray) -> bool:
     """Whether some legal row is at least as good as `row` everywhere and better somewhere."""
     for other in range(len(values)):
-        at_least, better = legal[other], False
+        at_least, better = legal[other] > 0, False
         for i in range(values.shape[1]):
             at_least = at_least and values[other, i] >= values[row, i]
             better = better or values[other, i] > values[row, i]

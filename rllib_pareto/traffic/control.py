@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from rllib_pareto.compiled import bind
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic import drawing
 from rllib_pareto.traffic.backends import open_simulation
 from rllib_pareto.traffic.junctions import plan_junctions
 from rllib_pareto.traffic.kernels import meters, sensors, signals
-from rllib_pareto.traffic.kernels.compiler import bind
 from rllib_pareto.traffic.kernels.records import COSTS, NONE, Control
 from rllib_pareto.traffic.metrics import episode_metrics
 from rllib_pareto.traffic.objectives import Objectives, name_of

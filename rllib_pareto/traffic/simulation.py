@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rllib_pareto.compiled import bind
 from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.demand import Demand
 from rllib_pareto.traffic.kernels import records, stepping
-from rllib_pareto.traffic.kernels.compiler import bind
 from rllib_pareto.traffic.kernels.lights import show_phase
 from rllib_pareto.traffic.kernels.spawning import TWISTER_WORDS, seed_twister
 from rllib_pareto.traffic.network import Network

@@ -6,8 +6,10 @@ import pytest
 from ray.rllib.policy.policy import Policy
 
 import rllib_pareto
+from rllib_pareto.algorithms.tabular.states import TableModule
 from tests.helpers import (
     DEEP,
+    DST,
     SMALL,
     SMALL_FRONT,
     TABULAR,
@@ -68,6 +70,21 @@ def test_a_seed_repeats_and_a_restored_run_continues_exactly(name, env, tmp_path
     assert restored.iteration == unbroken.iteration
     with pytest.raises(AssertionError):
         assert_same(trained(name, env, steps, **config | {"seed": 1}).get_weights(), unbroken.get_weights())
+
+
+@pytest.mark.parametrize("name", TABULAR)
+@pytest.mark.parametrize("env", [DST, "resource-gathering-v0"])
+def test_the_loop_for_a_lone_agent_does_what_the_general_one_does(name, env, monkeypatch):
+    def run():
+        algorithm = build(name, env, rollout_fragment_length=77, max_episode_steps=30, front_episodes=1)
+        results = train(algorithm, 1_500)["env_runners"]
+        lanes = algorithm.env_runner.get_state()["sampling"]["sampler"]["lanes"]
+        return algorithm.get_weights(), results["objective_return_mean"], results["episode_len_mean"], *lanes
+
+    alone = run()
+    monkeypatch.setattr(TableModule, "solo_sampler_class", None)
+    for first, second in zip(alone, run(), strict=True):
+        assert_same(first, second)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import pytest
 from ray.rllib.algorithms.dqn import DQNConfig
 
-from tests.helpers import DST
+from rllib_pareto import ParetoCallback
+from tests.helpers import DST, assert_same
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 
@@ -28,3 +29,14 @@ def test_stock_dqn_trains(env):
     algorithm = config.build_algo()
     assert algorithm.train()["learners"]["shared" if env == "CityFlow" else "default_policy"]["qf_loss"] > 0
     algorithm.stop()
+
+
+def test_with_our_callback_a_seeded_stock_dqn_repeats():
+    def weights():
+        config = DQNConfig().environment(DST).debugging(seed=3).callbacks(ParetoCallback)
+        config.training(num_steps_sampled_before_learning_starts=20)
+        algorithm = config.reporting(min_sample_timesteps_per_iteration=40).build_algo()
+        algorithm.train()
+        return algorithm.get_weights()
+
+    assert_same(weights(), weights())

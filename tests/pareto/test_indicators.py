@@ -44,6 +44,15 @@ def test_dominance_agrees_with_its_definition(rows):
     assert sorted(map(tuple, merged[:count])) == distinct
 
 
+@quick
+@given(point_sets)
+def test_added_volume_is_the_gain_in_hypervolume(rows):
+    points = np.array(rows, float)
+    origin, others = np.zeros(points.shape[1]), pareto.non_dominated(points[1:]) if rows[1:] else points[:0]
+    gain = sets.volume(points, origin) - sets.volume(points[1:], origin)
+    assert sets.added_volume(np.ascontiguousarray(others), points[0], origin) == pytest.approx(gain)
+
+
 def test_thinning_keeps_the_extremes_then_the_widest_gap():
     points = np.array([[0, 10], [1, 9], [5, 5], [9, 1], [10, 0]], float)
     assert sets.thin(points, 3, np.ones(2)).tolist() == [4, 0, 2]

@@ -68,7 +68,7 @@ class NetworkExplorer(Explorer):
         self.novelty = np.zeros((CELLS * self.seeks, module.n_actions), np.float32)
         self.counts = np.zeros_like(self.novelty)
 
-    def begin_fragment(self) -> None:
+    def begin_fragment(self, most_rows: int) -> None:
         self._epsilon = epsilon_after(self.settings, self.module.episodes)
         if self.tracks != self.module.tracks:
             self.tracks = self.module.tracks

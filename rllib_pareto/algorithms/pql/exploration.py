@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from rllib_pareto.algorithms.pql.maths import NONE, Model, q_set, state_set
+from rllib_pareto.compiled import allocating, borrowing
 from rllib_pareto.core.distribution import draw_action
 from rllib_pareto.pareto import sets
 
@@ -63,23 +64,28 @@ def most_novel(guide: Guide, state: int) -> float:
     return best
 
 
-@njit(cache=True)
-def choose(guide: Guide, state: int, epsilon: float, temperature: float, uniform: float) -> int:
+@allocating
+def _draw_novel(guide: Guide, state: int, uniform: float) -> int:
+    return draw_action(np.where(guide.legal[state], guide.novelty[state], -np.inf), 0.0, 0.0, uniform)
+
+
+@borrowing
+def choose(guide: Guide, epsilon: float, temperature: float, state: int, uniform: float) -> int:
     """STALE if the state must be rescored first, which is rare and needs the whole model."""
     if most_novel(guide, state) > 0:
-        return draw_action(np.where(guide.legal[state], guide.novelty[state], -np.inf), 0.0, 0.0, uniform)
+        return _draw_novel(guide, state, uniform)
     if np.isnan(guide.scores[state, 0]):
         return STALE
     return draw_action(guide.scores[state], epsilon, temperature, uniform)
 
 
-@njit(cache=True)
+@borrowing
 def advance(
-    guide: Guide, state: int, action: int, after: int, epsilon: float, temperature: float, uniform: float
+    guide: Guide, epsilon: float, temperature: float, state: int, action: int, after: int, uniform: float
 ) -> int:
     if guide.novelty[state, action] > 0:
         guide.novelty[state, action] = NOVELTY_DECAY * most_novel(guide, after)
-    return 0 if after == NONE else choose(guide, after, epsilon, temperature, uniform)
+    return 0 if after == NONE else choose(guide, epsilon, temperature, after, uniform)
 
 
 @njit(cache=True)

@@ -1,8 +1,6 @@
 """PQL's tables, and how they are explored, learned and followed."""
 
-import functools
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +8,12 @@ from ray.rllib.policy.sample_batch import SampleBatch
 
 from rllib_pareto.algorithms.pql import exploration, maths
 from rllib_pareto.algorithms.pql.maths import NONE
+from rllib_pareto.algorithms.tabular.explorer import Steppers, TableExplorer
 from rllib_pareto.algorithms.tabular.states import Column, TableModule, grown
-from rllib_pareto.core.module import DISCOUNTS, Arrays, Explorer, Pilot, Updater, epsilon_after
+from rllib_pareto.compiled import bind
+from rllib_pareto.core.module import DISCOUNTS, Arrays, Pilot, Updater, epsilon_after
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import non_dominated_mask
-from rllib_pareto.traffic.kernels.compiler import bind
 
 _SCORES = {
     "hypervolume": exploration.HYPERVOLUME,
@@ -27,46 +26,28 @@ _PAIRS_SEARCHED_PER_STEP = 64
 _SET_SIZE, _RANDOM_SET_SIZE = 256, 48
 
 
-class PQLExplorer(Explorer):
-    saved = ("rng",)
+class PQLExplorer(TableExplorer):
+    def bind(self) -> Steppers:
+        module, kind = self.module, _SCORES[self.settings.action_score]
+        noise = epsilon_after(self.settings, module.episodes), self.settings.temperature
+        choose = bind(exploration.choose, module.guide, *noise, then=(0, 0.0))
+        note_and_choose = bind(exploration.advance, module.guide, *noise, then=(0, 0, 0, 0.0))
 
-    def __init__(self, module: "PQLModule", slots: int, seed: np.random.SeedSequence) -> None:
-        super().__init__(module, slots, seed)
-        self.rng = random.Random(int(seed.generate_state(1)[0]))
+        def start(slot: int, state: int, uniform: float) -> int:
+            if (action := choose(state, uniform)) != exploration.STALE:
+                return action
+            work = module.status["work"]  # scoring is no backup, and remote runners could not report it
+            exploration.rescore(module.model, module.guide, state, kind, module.reference)
+            module.status["work"] = work
+            return choose(state, uniform)
 
-    def begin_fragment(self) -> None:
-        self._epsilon = epsilon_after(self.settings, self.module.episodes)
+        def advance(
+            row: int, slot: int, state: int, action: int, after: int, terminated: bool, uniform: float
+        ) -> int:
+            following = note_and_choose(state, action, NONE if terminated else after, uniform)
+            return start(slot, after, uniform) if following == exploration.STALE else following
 
-    def _choose(self, state: int) -> int:
-        module, uniform = self.module, self.rng.random()
-        action = exploration.choose(module.guide, state, self._epsilon, self.settings.temperature, uniform)
-        if action != exploration.STALE:
-            return action
-        work = module.status["work"]  # scoring is no backup, and remote runners could not report it
-        exploration.rescore(
-            module.model, module.guide, state, _SCORES[self.settings.action_score], module.reference
-        )
-        module.status["work"] = work
-        return exploration.choose(module.guide, state, self._epsilon, self.settings.temperature, uniform)
-
-    def start(self, slots: Sequence[int], rows: Sequence[int]) -> list[int]:
-        return [self._choose(state) for state in rows]
-
-    def advance(
-        self,
-        slots: Sequence[int],
-        rows: Sequence[int],
-        actions: Sequence[int],
-        rewards: Sequence[list[float]],
-        next_rows: Sequence[int],
-        terminated: Sequence[bool],
-    ) -> list[int]:
-        advance, temperature, following = self.module.advance, self.settings.temperature, []
-        for i, state in enumerate(rows):
-            after = NONE if terminated[i] else next_rows[i]
-            action = advance(state, actions[i], after, self._epsilon, temperature, self.rng.random())
-            following.append(self._choose(after) if action == exploration.STALE else action)
-        return following
+        return Steppers(start, advance)
 
 
 class PQLUpdater(Updater):
@@ -123,7 +104,7 @@ class PQLPilot(Pilot):
 
     def reset(self) -> None:
         super().reset()
-        self._tracked: list[tuple[int, int] | None] = [None] * len(self.discount)
+        self._tracked: list[tuple[int, int] | None] = [None] * self.slots
         self._collected: list[list[tuple[int, int]]] = [[] for _ in self._tracked]
 
     def _settle(self, slot: int) -> None:
@@ -133,7 +114,7 @@ class PQLPilot(Pilot):
         self._collected[slot].clear()
 
     def take_over(self, other: Any) -> None:
-        for slot in range(len(self.discount)):
+        for slot in range(self.slots):
             other._settle(slot)
         super().take_over(other)
 
@@ -198,11 +179,6 @@ class PQLModule(TableModule):
         self.status = self.model.status[0]
         self._starts, self._sizes = self.model.nodes["start"], self.model.nodes["size"]
         self._continuations: dict[tuple[int, int, int], int] = {}
-        self.__dict__.pop("advance", None)
-
-    @functools.cached_property
-    def advance(self) -> Callable[..., int]:
-        return bind(exploration.advance, self.guide, then=(0, 0, 0, 0.0, 0.0, 0.0))
 
     def reserve(self, outcomes: int = 0, pool_rows: int = 0) -> None:
         for name, needed in (

@@ -22,12 +22,14 @@ class TableConfig(ParetoConfig):
 
 
 class QVectorConfig(TableConfig):
+    rollout_steps_per_step = 0.25
+
     lr: Share = 0.1
     # None is optimistic: the most that the env's reward_space allows a return to be.
     initial_values: list[float] | None = None
 
     def fragment_steps(self) -> int:
-        return 1_000  # the explorer previews the updates, so the length does not change what is learned
+        return 5_000  # the explorer previews the updates, so the length does not change what is learned
 
 
 class ArchiveConfig(QVectorConfig):

@@ -1,16 +1,19 @@
 """Tables with a row for each state seen, so that memory never depends on the size of the space."""
 
+import struct
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
+from rllib_pareto.algorithms.tabular.solo import SoloSampler
 from rllib_pareto.core.module import Arrays, ParetoModule
 
 MAX_KEY_LENGTH = 4_096
 _FIRST_CAPACITY = 64
+_pack_number = struct.Struct("q").pack
 
 
 class Column(NamedTuple):
@@ -30,14 +33,17 @@ def grown(array: np.ndarray, rows: int, fill: Any = 0) -> np.ndarray:
 class TableModule(ParetoModule):
     """A row of an observation is its state's number. Fragments carry keys, which all processes agree on."""
 
+    solo_sampler_class = SoloSampler
+
     def setup(self) -> None:
         super().setup()
         self._edges = self._bin_edges()
-        is_integer_box = self._edges is None and isinstance(self.observation_space, Box)
+        is_integer_box = self._edges is None and isinstance(self.observation_space, Box | MultiDiscrete)
         is_wide = is_integer_box and self.observation_space.dtype in (np.int32, np.int64)
         # By name, since an unpickled dtype is not the one object that arrays share.
         self._own_type = np.dtype(self.observation_space.dtype.name) if is_wide else None
         self._key_type = self._own_type or np.dtype(np.int64)
+        self._is_number = self._edges is None and isinstance(self.observation_space, Discrete)
         self._all_legal = self.flattener.mask is None and self.problem.traffic in (None, "plain")
         self._columns = {
             "keys": Column((self.flattener.size,), self._key_type, 0),
@@ -126,13 +132,14 @@ class TableModule(ParetoModule):
         return self._add(key) if state is None else state
 
     def encode(self, observations: Sequence[Any]) -> list[int]:
-        states = []
-        for observation in observations:
-            state = self.find(observation)
-            states.append(self._add(self._key_bytes(observation)) if state is None else state)
-        return states
+        return [self.add(each) if (state := self.find(each)) is None else state for each in observations]
+
+    def add(self, observation: Any) -> int:
+        return self._add(self._key_bytes(observation))
 
     def _key_bytes(self, observation: Any) -> bytes:
+        if self._is_number and isinstance(observation, int | np.integer):
+            return _pack_number(observation)
         return self.key(observation).astype(self._key_type).tobytes()
 
     def find(self, observation: Any) -> int | None:
@@ -153,13 +160,13 @@ class TableModule(ParetoModule):
         return 0 if self._all_legal else int(self.legal_actions(self.key(observation)[None])[0].argmax())
 
     def stack(self, rows: Sequence[int]) -> np.ndarray:
-        return self.tables["keys"].take(rows, axis=0)
+        return self.tables["keys"].take(np.fromiter(rows, np.int64, len(rows)), axis=0)
 
     def states_of(self, keys: np.ndarray) -> np.ndarray:
         """The numbers of a fragment's keys; new states get rows."""
         listed = self._as_bytes(keys)
         try:
-            return np.array(list(map(self.numbers.__getitem__, listed)), np.int64)
+            return np.fromiter(map(self.numbers.__getitem__, listed), np.int64, len(listed))
         except KeyError:
             return np.array([self._number(key) for key in listed], np.int64)
 
