@@ -45,10 +45,7 @@ def demo(
     out: Annotated[Path, typer.Option(file_okay=False, help="Run it again to resume.")] = Path("demo"),
 ) -> None:
     """Train PDQN on an intersection and PQL on Deep Sea Treasure, and write a report. It needs no network."""
-    from rllib_pareto.report.page import (
-        require_free,
-        write_report,
-    )  # matplotlib and Plotly are slow to import
+    from rllib_pareto.report.page import require_free, write_report  # slow to import
 
     folders = {name: Location.of(out) / name for name in EXPERIMENTS}
     require_free(out / "report.html")

@@ -29,9 +29,8 @@ class Agent:
         front, plans = self.solution.front, self.solution.plans
         row = selection.best_row(front, **request)
         other, share = row, 0.0
-        is_bounded = request.get("at_least") or request.get(
-            "at_most"
-        )  # only executed points are known to meet bounds
+        # Only executed points are known to meet bounds.
+        is_bounded = request.get("at_least") or request.get("at_most")
         blends = any(module.plans_blend for module in self.solution.modules(row).values())
         if request.get("target") is not None and blends and not is_bounded:
             other, share = selection.blend(front, row, request["target"])
@@ -42,10 +41,8 @@ class Agent:
         self.index, self.plan, self.point = row, plan, point
         self.is_estimate = not np.array_equal(point, self.solution.front.points[row])
         self.metrics = dict(self.solution.front.metrics[row])
-        running, agents = (
-            self._crew,
-            self._crew.agents if self._crew else list(self.solution.origin.module_of),
-        )
+        running = self._crew
+        agents = running.agents if running else list(self.solution.origin.module_of)
         self._crew = self.solution.crew(row, agents, plan)
         if running:
             self._crew.take_over(running)

@@ -40,6 +40,11 @@ class ParetoAlgorithm(Algorithm):
     config_class: ClassVar[type[ParetoConfig]]
     policy_class: ClassVar[type[ParetoPolicy]]
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "config_class" in vars(cls) and "algorithm" not in vars(cls.config_class):
+            cls.config_class.algorithm = cls
+
     @classmethod
     def get_default_config(cls) -> ParetoConfig:
         return cls.config_class(cls)

@@ -14,9 +14,6 @@ class DeepMOSARSAConfig(NetworkConfig):
     # The greedy choice: even among the non-dominated actions, or the one with the largest hypervolume.
     behaviour: Literal["non_dominated", "hypervolume"] = "non_dominated"
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or DeepMOSARSA)
-
 
 class DeepMOSARSAPolicy(ParetoPolicy):
     pass

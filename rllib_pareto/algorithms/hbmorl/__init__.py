@@ -23,9 +23,6 @@ class HBMORLConfig(ArchiveConfig):
 
     lr: Share = 0.7
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or HBMORL)
-
 
 class HBMORLPolicy(ParetoPolicy):
     pass

@@ -20,9 +20,6 @@ class MOQConfig(QVectorConfig):
 
     lr: Share = 0.4
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or MOQ)
-
 
 class MOQPolicy(ParetoPolicy):
     pass

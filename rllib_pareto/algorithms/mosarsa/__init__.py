@@ -25,9 +25,6 @@ class MOSARSAConfig(QVectorConfig):
     # From the mean of the non-dominated actions or, as in the thesis, from the action taken.
     bootstrap: Literal["expected", "taken"] = "expected"
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or MOSARSA)
-
 
 class MOSARSAPolicy(ParetoPolicy):
     pass

@@ -13,17 +13,12 @@ from rllib_pareto.core.policy import ParetoPolicy
 class PDQNConfig(NetworkConfig):
     estimator: Literal["surface", "sampled"] = "surface"
     directions: Count | None = None  # K, for the surface
-    rehearsal: Share = (
-        0.25  # of each batch, taken from the best episodes while tracking targets on the surface
-    )
+    rehearsal: Share = 0.25  # of each batch, taken from the best episodes while tracking on the surface
     sample_points: Count = 16  # p, for the sampled estimator
     # Take R from the target network, not from the one being trained, when forming targets.
     target_reward_estimator: bool = True
     # Training episodes follow a trade-off each or, as published, the largest hypervolume.
     behaviour: Literal["preference", "hypervolume"] = "preference"
-
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or PDQN)
 
     @property
     def module_class(self) -> Any:  # type: ignore[override]

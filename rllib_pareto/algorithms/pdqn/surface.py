@@ -22,9 +22,8 @@ from rllib_pareto.algorithms.deep.vector import VectorModule
 from rllib_pareto.algorithms.pdqn import maths
 from rllib_pareto.core.module import Arrays
 
-_HEADROOM = (
-    0.25  # targets may pass the best return seen by this share of the range, which stops runaway maxima
-)
+# Targets may pass the best return seen by this share of the range, which stops runaway maxima.
+_HEADROOM = 0.25
 _MARGIN, _MARGIN_WEIGHT = 0.02, 0.03
 
 

@@ -20,9 +20,6 @@ class PQLConfig(TableConfig):
     # None means 256, or 48 once the env has shown chance, since sums of sets grow with the square.
     max_set_size: Count | None = None
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or PQL)
-
 
 class PQLPolicy(ParetoPolicy):
     pass

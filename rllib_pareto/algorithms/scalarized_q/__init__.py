@@ -38,9 +38,6 @@ class ScalarizedQConfig(ArchiveConfig):
     # At most so many weights on an even grid, or the weights themselves, in the rewards' own units.
     weights: Count | list[NonNegative | list[NonNegative]] = 11
 
-    def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class or ScalarizedQ)
-
 
 class ScalarizedQPolicy(ParetoPolicy):
     pass
