@@ -19,7 +19,8 @@ TABLES = {
     for table in (
         tabular.fronts, tabular.chance, tabular.speed, deep.fronts, deep.peers,
         signals.junction, signals.thesis, signals.trade_offs, signals.cities, signals.speed,
-        interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.memory,
+        interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.commands,
+        interfaces.memory,
     )
 }  # fmt: skip
 PROGRAMS = ("simulation", "controllers")

@@ -1,5 +1,10 @@
 """Every interface on small and large inputs: training, fronts, saving, loading and acting."""
 
+import contextlib
+import io
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +21,7 @@ import rllib_pareto
 from benchmarks.controllers import CITY_SETTINGS
 from benchmarks.runs import DST, FIRST_SEED, Run, keep_training, train, warm_up
 from benchmarks.simulation import Row, cpu_milliseconds
+from rllib_pareto import cli
 from rllib_pareto.core.process import one_torch_thread
 
 _INTERFACES = [
@@ -153,6 +159,61 @@ def tune_overhead() -> Iterator[Row]:
         )
     elapsed, training = np.subtract(clock.marks[-1], clock.marks[0])
     yield ["PQL", str(len(clock.marks)), f"{training:.0f}", f"{100 * (elapsed / training - 1):.1f}"]
+
+
+def _command_milliseconds(*arguments: Any) -> str:
+    def run() -> None:
+        if cli.main(list(map(str, arguments))):
+            raise RuntimeError(f"The command {arguments} failed.")
+
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        return f"{cpu_milliseconds(run):,.0f}"
+
+
+def commands() -> Iterator[Row]:
+    """CPU milliseconds of each command, on copies of one trial, without the imports"""
+    yield ["Run", "Trials", "`front`", "`compare`", "`run`", "`report`"]
+    traffic = {"env": "CityFlow", "front_size": 4}
+    cases = [
+        ("PQL, 2 objectives", "PQL", {"env": DST}, 5_000, (1, 10, 100)),
+        ("PQL, 6 objectives", "PQL", {"env": "fruit-tree-v0"}, 5_000, (1, 10, 100)),
+        (
+            "PDQN, 1 intersection",
+            "PDQN",
+            traffic | {"env_config": {"scenario": {"rows": 1, "columns": 1}}},
+            900,
+            (1, 10),
+        ),
+        (
+            "PDQN, 100 intersections",
+            "PDQN",
+            traffic | {"env_config": {"scenario": {"rows": 10, "columns": 10}}},
+            360,
+            (1,),
+        ),
+    ]
+    for label, name, config, steps, counts in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            stop = {"num_env_steps_sampled_lifetime": steps}
+            analysis = tune.run(
+                name, config=config, stop=stop, storage_path=folder, checkpoint_at_end=True, verbose=0
+            )
+            for number, count in enumerate((1, *counts)):  # the first pass imports and compiles
+                runs = Path(folder) / f"copies_{number}"
+                for copy in range(count):
+                    shutil.copytree(analysis.trials[0].path, runs / f"trial_{copy}")
+                jobs = (
+                    ["front"],
+                    ["compare"],
+                    ["run", "--index", 0],
+                    ["report", "--out", runs / "report.html"],
+                )
+                times = [_command_milliseconds(*job, runs) for job in jobs]
+                if number:
+                    yield [label, str(count), *times]
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", "import rllib_pareto.cli"], check=True)
+    yield ["The imports, by the clock", "", *[f"{1_000 * (time.perf_counter() - start):,.0f}"] * 4]
 
 
 def memory() -> Iterator[Row]:

@@ -18,6 +18,7 @@ DST = "deep-sea-treasure-concave-v0"
 FIRST_SEED = 100  # the defaults were chosen on seeds below this
 MORL_PYTHON = os.environ.get("MORL_PYTHON")  # a Python that has morl-baselines
 ABSENT = "not installed"
+ENDURANCE = ["End, % of best", "Last network, % of best"]
 
 
 class Run(NamedTuple):
@@ -113,3 +114,13 @@ def mean_and_range(values: Sequence[float], digits: int = 0) -> str:
         f"{value:,.{digits}f}" for value in (statistics.mean(values), min(values), max(values))
     )
     return mean if low == high else f"{mean} ({low} to {high})"
+
+
+def endurance(runs: Sequence[Run]) -> list[str]:
+    """The final front's hypervolume, and the last network's alone, as shares of the best along the way."""
+    shares = []
+    for run in runs:
+        end, logged = run.front.indicators()["hypervolume"], [result["pareto"] for result in run.results]
+        best = max(end, *(each["hypervolume"] for each in logged))
+        shares.append((100 * end / best, 100 * logged[-1]["latest_hypervolume"] / best))
+    return [mean_and_range(column, 1) for column in zip(*shares, strict=True)]

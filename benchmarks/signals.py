@@ -7,17 +7,33 @@ import numpy as np
 
 import rllib_pareto
 from benchmarks.controllers import CITY_SETTINGS, CONTROLLERS
-from benchmarks.runs import FIRST_SEED, keep_training, mean_and_range, seeds, stock_dqn, train, warm_up
+from benchmarks.runs import (
+    ENDURANCE,
+    FIRST_SEED,
+    Run,
+    endurance,
+    keep_training,
+    mean_and_range,
+    seeds,
+    stock_dqn,
+    train,
+    warm_up,
+)
 from benchmarks.simulation import Row
 from rllib_pareto import pareto
-from rllib_pareto.traffic.baselines import SWEPT, evaluate_controllers, sweep
+from rllib_pareto.traffic.baselines import evaluate_controllers
+from rllib_pareto.traffic.controllers import make_controller
 from rllib_pareto.traffic.plan_search import search_plans
 
 _JUNCTION = {"scenario": "hangzhou_1x1"}
 _UNSEEN = _JUNCTION | {"flows": [{"resample": seed} for seed in seeds(10)]}
 # The reference points are means per decision interval, of which an episode has 180.
 _TRADE_OFFS = {("waiting_ns", "waiting_ew"): (60, 60), ("waiting", "max_wait", "stops"): (60, 300, 20)}
-_TRADE_OFF_STEPS = 36_000
+_TRADE_OFF_STEPS = 72_000
+_SWEEPS = {
+    "max_pressure": [{"queues": False}, {"queues": True}],
+    "demand": [{"share": share} for share in (0, 0.1, 0.3, 0.6)],
+}
 _CITY_CPU_SECONDS = 240
 
 
@@ -32,106 +48,92 @@ def _best_rule(env_config: dict[str, Any]) -> str:
 
 def junction() -> Iterator[Row]:
     """Travel time on hangzhou_1x1 with the thesis's objectives. "Unseen" is 10 resampled hours"""
-    yield [
-        "Controller",
-        "After 5 CPU-minutes",
-        "Steps",
-        "Unseen",
-        "End / best hypervolume, %",
-    ]
+    yield ["Controller", "After 5 CPU-minutes", "Steps", "Unseen", *ENDURANCE]
     warm_up("PDQN", "CityFlow", env_config=_JUNCTION)
     for seed in seeds(3):
         run = train("PDQN", "CityFlow", seed, cpu_seconds=300, env_config=_JUNCTION)
-        unseen = rllib_pareto.evaluate(
-            run.algorithm.get_policy().select(minimize="travel_time"), "CityFlow", 10, env_config=_UNSEEN
-        )
-        kept = (
-            100
-            * run.front.hypervolume()
-            / max(run.front.hypervolume(), *(each["pareto"]["hypervolume"] for each in run.results))
-        )
-        yield [
-            f"PDQN, seed {seed}",
-            f"{_best_time(run.front):.1f}",
-            f"{run.steps:,}",
-            f"{_best_time(unseen):.1f}",
-            f"{kept:.1f}",
-        ]
+        fastest = run.algorithm.get_policy().select(minimize="travel_time")
+        unseen = rllib_pareto.evaluate(fastest, "CityFlow", 10, env_config=_UNSEEN)
+        seen = f"{_best_time(run.front):.1f}"
+        yield [f"PDQN, seed {seed}", seen, f"{run.steps:,}", f"{_best_time(unseen):.1f}", *endurance([run])]
     for label in ("`max_pressure`", "`demand`, share 0.1"):
-        seen, unseen = (
-            evaluate_controllers(each, {label: CONTROLLERS[label]}) for each in (_JUNCTION, _UNSEEN)
-        )
-        yield [
-            label,
-            f"{_best_time(seen):.1f}",
-            "",
-            f"{_best_time(unseen):.1f}",
-            "",
-        ]
+        fronts = [evaluate_controllers(each, {label: CONTROLLERS[label]}) for each in (_JUNCTION, _UNSEEN)]
+        yield [label, f"{_best_time(fronts[0]):.1f}", "", f"{_best_time(fronts[1]):.1f}", "", ""]
 
 
-def _stock_run(env_config: dict[str, Any], steps: int, weights: Any) -> Any:
+def _stock_run(env_config: dict[str, Any], seed: int, steps: int, weights: Any) -> Run:
     """Rewards are scaled to about unit size, without which stock DQN learns far more slowly."""
-    config = stock_dqn(
-        "CityFlowSingle",
-        env_config | {"reward_weights": list(weights)},
-        FIRST_SEED,
-        steps,
-        steps_per_update=4,
-    )
+    scaled = env_config | {"reward_weights": list(weights)}
+    config = stock_dqn("CityFlowSingle", scaled, seed, steps, steps_per_update=4)
     return keep_training(config.callbacks(rllib_pareto.ParetoCallback).build_algo(), steps)
 
 
 def thesis() -> Iterator[Row]:
-    """Best travel time on hangzhou_1x1 in 10,800 steps, one seed"""
+    """Best travel time on hangzhou_1x1 in 10,800 steps, 3 seeds"""
     yield ["Learner", "Observation", "Travel time", "CPU-s"]
     queues = _JUNCTION | {"observation": "queues"}
-    for name, env_config in (("PDQN", _JUNCTION), ("PDQN", queues), ("DeepMOSARSA", _JUNCTION)):
-        run = train(name, "CityFlow", FIRST_SEED, 10_800, env_config=env_config)
-        yield [
-            name,
-            env_config.get("observation", "lanes"),
-            f"{_best_time(run.front):.1f}",
-            f"{run.cpu_seconds:.0f}",
-        ]
-    run = _stock_run(queues, 10_800, (0.02, 0.02))
-    yield [
-        "Stock DQN",
-        "queues",
-        f"{min(each['traffic']['travel_time'] for each in run.results):.1f}",
-        f"{run.cpu_seconds:.0f}",
+    for name, env_config in (
+        ("PDQN", _JUNCTION),
+        ("DeepMOSARSA", _JUNCTION),
+        ("PDQN", queues),
+        ("Stock DQN", queues),
+    ):
+        if name == "Stock DQN":
+            runs = [_stock_run(queues, seed, 10_800, (0.02, 0.02)) for seed in seeds(3)]
+            times = [min(each["traffic"]["travel_time"] for each in run.results) for run in runs]
+        else:
+            runs = [train(name, "CityFlow", seed, 10_800, env_config=env_config) for seed in seeds(3)]
+            times = [_best_time(run.front) for run in runs]
+        costs = mean_and_range([run.cpu_seconds for run in runs])
+        yield [name, env_config.get("observation", "lanes"), mean_and_range(times, 1), costs]
+
+
+def _swept(env_config: dict[str, Any], name: str) -> np.ndarray:
+    """The rule's returns under 25 weightings of the two directions, for each of its variants."""
+    rules = [
+        make_controller(name, weights={"ns": weight, "ew": 26 - weight}, **options)
+        for weight in range(1, 26)
+        for options in _SWEEPS[name]
     ]
+    return evaluate_controllers(env_config, {repr(rule): rule for rule in rules}).points
 
 
 def trade_offs() -> Iterator[Row]:
-    """Hypervolume on hangzhou_1x1 as a share of the reference box; each learner has 36,000 steps in all"""
+    """Hypervolume on hangzhou_1x1 as a share of the reference box; each learner has 72,000 steps in all"""
     yield [
         "Objectives",
-        "PDQN",
-        "PDQN, last network",
-        *(f"`{name}` sweep" for name in SWEPT),
+        "PDQN, 3 seeds",
+        "Its last network",
+        *(f"`{name}` sweep" for name in _SWEEPS),
         "NSGA-II",
         "Stock DQN sweep",
     ]
     for objectives, worst in _TRADE_OFFS.items():
         env_config, reference = _JUNCTION | {"objectives": list(objectives)}, -180.0 * np.array(worst)
-        run = train(
-            "PDQN", "CityFlow", FIRST_SEED, _TRADE_OFF_STEPS, env_config=env_config, ref_point=reference
-        )
+        runs = [
+            train("PDQN", "CityFlow", seed, _TRADE_OFF_STEPS, env_config=env_config, ref_point=reference)
+            for seed in seeds(3)
+        ]
         grid = pareto.simplex_weights(len(worst), 3) * 0.6 + 0.4 / len(worst)
-        swept = [
-            _stock_run(env_config, _TRADE_OFF_STEPS // len(grid), 2 * weights / worst) for weights in grid
+        stocks = [
+            _stock_run(env_config, FIRST_SEED, _TRADE_OFF_STEPS // len(grid), 2 * each / worst)
+            for each in grid
         ]
         others = [
-            *(sweep(env_config, name, points=25).points for name in SWEPT),
+            *(_swept(env_config, name) for name in _SWEEPS),
             search_plans(env_config, seed=FIRST_SEED).points,
-            [
-                each["pareto"]["front"][0] for stock in swept for each in stock.results
-            ],  # every policy met, as for ours
+            # Every policy met counts, as ours do.
+            [each["pareto"]["front"][0] for stock in stocks for each in stock.results],
         ]
-        volumes = [run.front.hypervolume(), run.results[-1]["pareto"]["latest_hypervolume"]]
-        volumes += [pareto.hypervolume(points, reference) for points in others]
-        yield [", ".join(objectives), *(f"{volume / np.prod(-reference):.3f}" for volume in volumes)]
+        volumes = [
+            [run.front.hypervolume() for run in runs],
+            [run.results[-1]["pareto"]["latest_hypervolume"] for run in runs],
+            *([pareto.hypervolume(points, reference)] for points in others),
+        ]
+        yield [
+            ", ".join(objectives),
+            *(mean_and_range(list(each / np.prod(-reference)), 3) for each in volumes),
+        ]
 
 
 def cities() -> Iterator[Row]:

@@ -19,7 +19,8 @@ Execute = Callable[[Weights, Sequence[np.ndarray], Sequence[int]], list[list[Out
 
 _TRAINING_PER_ROLLOUT_COST = 6  # keeps the rollouts under a fifth of the run
 _START_SEEDS = 8
-_FEWEST_STEPS_PER_POINT, _FEWEST_EPISODES, _MOST_EPISODES = 500, 3, 400
+_FEWEST_STEPS_PER_POINT, _MOST_EPISODES = 500, 400
+_FEWEST_EPISODES, _FEWEST_EPISODES_IN_ALL = (3, 10), 40  # a small front can afford more for each point
 
 
 class Execution(NamedTuple):
@@ -97,14 +98,22 @@ class FrontExecutor:
     def _under_chance(
         self, latest: Solution, kept: Solution | None, mean_steps: float
     ) -> tuple[Solution, float]:
-        """Pick the points on some episodes and score them on fresh ones, so that luck is not reported."""
-        pool = _joined(latest, kept)
+        """Pick the points on some episodes and score them on fresh ones, so that luck is not reported.
+
+        Kept points stand on their last scores: a single bad episode must not lose a good policy.
+        """
         budget = latest.env_steps * self.config.rollout_steps_per_step / _TRAINING_PER_ROLLOUT_COST / 3
-        affordable = max(budget / len(pool.plans), _FEWEST_STEPS_PER_POINT) / mean_steps
-        episodes = self.config.front_episodes or int(np.clip(affordable, _FEWEST_EPISODES, _MOST_EPISODES))
-        pool = self._scored(pool, -(-episodes // 3))
-        volume = hypervolume(pool.front.points[: len(latest.plans)], self.problem.ref_point)
-        chosen = self._scored(self._choose(pool), episodes)
+
+        def episodes_for(points: int) -> int:
+            affordable = max(budget / points, _FEWEST_STEPS_PER_POINT) / mean_steps
+            fewest = np.clip(_FEWEST_EPISODES_IN_ALL // points, *_FEWEST_EPISODES)
+            return self.config.front_episodes or int(np.clip(affordable, fewest, _MOST_EPISODES))
+
+        if (picking := -(-episodes_for(len(latest.plans)) // 3)) > latest.episodes:
+            latest = self._scored(latest, picking)
+        picked = self._choose(_joined(latest, kept))
+        chosen = self._scored(picked, episodes_for(len(picked.plans)))
+        volume = hypervolume(latest.front.points, self.problem.ref_point)
         return chosen.take(chosen.front.best_rows().tolist()), volume
 
     def _seeds(self, count: int) -> range:

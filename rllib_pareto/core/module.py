@@ -36,6 +36,11 @@ class ParetoModule(RLModule):
     pilot_class: ClassVar[type["Pilot"]]
     solo_sampler_class: ClassVar[type | None] = None  # a faster loop for one agent in one plain env
 
+    @classmethod
+    def default_settings(cls, problem: Problem) -> dict[str, Any]:
+        """For settings left at None. Exports store the values, so a later default cannot change them."""
+        return {}
+
     def setup(self) -> None:
         self.problem = msgspec.convert(self.model_config["problem"], Problem)
         self.settings = types.SimpleNamespace(**self.model_config)

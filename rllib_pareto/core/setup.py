@@ -65,6 +65,8 @@ def _module_spec(
         settings = config.module_settings() | own
     for name in ("reference_front", "ref_point", "objective_names"):
         del settings[name]
+    defaults = module_class.default_settings(problem)
+    settings |= {name: value for name, value in defaults.items() if settings.get(name) is None}
     settings |= {"problem": msgspec.to_builtins(problem), "agent_count": len(agents)}
     settings["reward_weights"] = own.get("reward_weights", config.env_config.get("reward_weights"))
     return RLModuleSpec(module_class, *spaces, model_config=settings)

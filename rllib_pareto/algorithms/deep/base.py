@@ -12,6 +12,7 @@ from rllib_pareto.algorithms.deep import defaults
 from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
 from rllib_pareto.algorithms.deep.replay import Replay
 from rllib_pareto.core.module import DISCOUNTS, Arrays, ParetoModule, Updater
+from rllib_pareto.core.problem import Problem
 from rllib_pareto.core.process import flushed_denormals
 
 _LEAST_LR_SHARE = 0.05
@@ -33,12 +34,14 @@ class Transitions(NamedTuple):
 
 
 class NetworkModule(ParetoModule):
+    @classmethod
+    def default_settings(cls, problem: Problem) -> dict[str, Any]:
+        if problem.traffic == "lanes":
+            return defaults.LANES
+        return defaults.CONTINUING if problem.continuing else defaults.EPISODIC
+
     def setup(self) -> None:
         super().setup()
-        usual = defaults.CONTINUING if self.problem.continuing else defaults.EPISODIC
-        for name, value in (defaults.LANES if self.problem.traffic == "lanes" else usual).items():
-            if getattr(self.settings, name, None) is None:
-                setattr(self.settings, name, value)
         self.device = torch.device("cpu")
         self.version = 0  # counts the times that weights were set from outside
         self.storage_type: type = np.float16 if self.problem.traffic == "lanes" else np.float32

@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
 from rllib_pareto.algorithms.guests import adapter_for
-from rllib_pareto.core.config import Count, ParetoConfig, Positive, Share, Whole
+from rllib_pareto.core.config import Count, NonNegative, ParetoConfig, Positive, Share, Whole
 
 
 class NetworkConfig(ParetoConfig):
@@ -18,6 +18,8 @@ class NetworkConfig(ParetoConfig):
     # Track a return, or hold a linear preference. "auto" tracks once an episode has terminated.
     mode: Literal["auto", "target", "weights"] = "auto"
     exploration: Literal["directed", "epsilon_greedy"] = "directed"
+    # Added to each weight of the even grid: a cost with no weight at all is left to grow without bound.
+    least_weight: NonNegative | None = None
     hidden_sizes: list[Count] | None = None
     encoder: str | None = None  # "module:Class", built with the observation space
     lr: Positive | None = None

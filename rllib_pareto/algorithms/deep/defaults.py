@@ -7,6 +7,7 @@ EPISODIC = {
     "tau": 0.03,
     "updates_per_step": 0.5,
     "directions": 96,
+    "least_weight": 0.1,
 }
 CONTINUING = {
     "hidden_sizes": [128, 128],
@@ -15,5 +16,6 @@ CONTINUING = {
     "tau": 0.01,
     "updates_per_step": 1.0,
     "directions": 16,
+    "least_weight": 0.25,
 }
 LANES = CONTINUING | {"hidden_sizes": [32, 64]}

@@ -13,9 +13,11 @@ _CELLS_OF_FLOATS, _FEWEST_BINS, _MOST_BINS = 4_096, 5, 24
 
 
 class Features:
-    """Numbers scaled by their bounds or else logarithmically, small integers also one-hot, then images."""
+    """Numbers scaled by their bounds or else squashed, small integers also one-hot, then images."""
 
-    def __init__(self, flattener: Flattener) -> None:
+    def __init__(self, flattener: Flattener, are_counts: bool) -> None:
+        # Values grow in step with a queue, which a network can hardly undo a logarithm to learn.
+        self._squash = np.sqrt if are_counts else np.log1p
         plain = np.ones(flattener.size, dtype=bool)
         self.image_shapes: list[tuple[int, ...]] = []
         pixels = [np.zeros(0, int)]
@@ -51,7 +53,7 @@ class Features:
         scaled = 2 * shifted / self._span - 1
         if len(self._unbounded):
             free = shifted[:, self._unbounded]
-            scaled[:, self._unbounded] = np.sign(free) * np.log1p(np.abs(free)) / 2
+            scaled[:, self._unbounded] = np.sign(free) * self._squash(np.abs(free)) / 2
         return scaled
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:

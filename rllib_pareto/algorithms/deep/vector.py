@@ -18,7 +18,6 @@ from rllib_pareto.pareto.indicators import simplex_weights
 
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
-_LEAST_WEIGHT = 0.1  # a cost with no weight at all is left to grow without bound
 _MOST_PREFERENCES = 32
 
 
@@ -114,7 +113,7 @@ class VectorModule(NetworkModule):
             self.storage_type = np.float16
 
     def make_encoder(self) -> encoders.Encoder:
-        self.inputs = Features(self.flattener)
+        self.inputs = Features(self.flattener, are_counts=bool(self.problem.traffic))
         if self.settings.encoder:
             return encoders.OwnEncoder(self.settings.encoder, self.observation_space, self.flattener.size)
         if self.problem.traffic == "lanes":
@@ -164,7 +163,8 @@ class VectorModule(NetworkModule):
     def scaled_preferences(self) -> np.ndarray:
         count = min(self.settings.directions * (self.n_objectives - 1), _MOST_PREFERENCES)
         grid = simplex_weights(self.n_objectives, count)
-        return (grid + _LEAST_WEIGHT) / (1 + _LEAST_WEIGHT * self.n_objectives)
+        least = self.settings.least_weight
+        return (grid + least) / (1 + least * self.n_objectives)
 
     def preferences(self) -> np.ndarray:
         weights = self.scaled_preferences() / self.scale
@@ -181,6 +181,8 @@ class VectorModule(NetworkModule):
         vectors = self.goals if self.tracks else self.preferences()
         if self.tracks:
             vectors = vectors[sets.thin(vectors, limit, self.scale)]
+        elif not self.is_ready:  # an untrained network's policies are not worth a rollout each
+            vectors = vectors[:1]
         return [np.r_[float(self.tracks), vector] for vector in vectors]
 
     @property

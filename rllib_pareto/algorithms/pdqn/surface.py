@@ -25,6 +25,7 @@ from rllib_pareto.core.module import Arrays
 # Targets may pass the best return seen by this share of the range, which stops runaway maxima.
 _HEADROOM = 0.25
 _MARGIN, _MARGIN_WEIGHT = 0.02, 0.03
+_HALVING_COST = 2.0  # in units of `scale`
 
 
 class SurfaceModule(VectorModule):
@@ -159,10 +160,21 @@ class SurfaceModule(VectorModule):
         wanted, shares, *rehearsal = targets  # R and ND count equally, however many outputs each has
         if not rehearsal:
             outputs = trainee.of_actions(features, actions)[:, : wanted.shape[1]]
+            if self.problem.continuing:
+                shares = shares * self._emphasis(outputs.detach())
             return (functional.huber_loss(outputs, wanted, reduction="none") * shares).sum()
         outputs, rows = trainee(features), slice(-self.rehearsed_rows, None)
         errors = functional.huber_loss(outputs[torch.arange(len(actions)), actions], wanted, reduction="none")
         return (errors * shares).sum() + self._margin_loss(outputs[rows], actions[rows], rehearsal[0][rows])
+
+    def _emphasis(self, outputs: torch.Tensor) -> torch.Tensor:
+        """Rows count less the more they cost, or jams would take the accuracy that good states need.
+
+        The cost is the estimated one: weighing by the observed reward would bias the means.
+        """
+        costs = -outputs[:, : self.n_objectives].clamp(max=0).sum(dim=1, keepdim=True)
+        emphasis = 1 / (_HALVING_COST + costs)
+        return emphasis / emphasis.mean()
 
     def _margin_loss(self, outputs: torch.Tensor, actions: torch.Tensor, aims: torch.Tensor) -> torch.Tensor:
         """Ranks a best episode's action first, by a margin, for that episode's own return.
