@@ -12,7 +12,7 @@ import torch
 
 import rllib_pareto
 from benchmarks import deep, interfaces, signals, tabular
-from benchmarks.simulation import print_table, print_versions
+from benchmarks.tables import print_table, print_versions
 
 TABLES = {
     f"{table.__module__.rpartition('.')[2]}.{table.__name__}": table

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from benchmarks.simulation import HAS_CITYFLOW, Row, print_table, print_versions, spread
+from benchmarks.tables import HAS_CITYFLOW, Row, print_table, print_versions, spread
 from rllib_pareto.pareto import Front
 from rllib_pareto.traffic import datasets
 from rllib_pareto.traffic.baselines import PROTOCOLS, SWEPT, evaluate_controllers, sweep

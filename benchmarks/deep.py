@@ -11,13 +11,12 @@ from benchmarks.runs import (
     ENDURANCE,
     FIRST_SEED,
     endurance,
-    mean_and_range,
     morl,
     seeds,
     train,
     warm_up,
 )
-from benchmarks.simulation import Row
+from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import pareto
 
 _CASES = [

@@ -20,7 +20,7 @@ from ray import tune
 import rllib_pareto
 from benchmarks.controllers import CITY_SETTINGS
 from benchmarks.runs import DST, FIRST_SEED, Run, keep_training, train, warm_up
-from benchmarks.simulation import Row, cpu_milliseconds
+from benchmarks.tables import Row, cpu_milliseconds
 from rllib_pareto import cli
 from rllib_pareto.core.process import one_torch_thread
 

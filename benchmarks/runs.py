@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import time
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from ray.rllib.algorithms.dqn import DQNConfig
 
 import rllib_pareto
+from benchmarks.tables import mean_and_range
 from rllib_pareto.registry import ALGORITHMS
 
 DST = "deep-sea-treasure-concave-v0"
@@ -107,13 +107,6 @@ def morl(job: str, env: str, seed: int, **options: Any) -> dict[str, Any] | None
             command, env=variables, stdout=subprocess.PIPE, text=True, check=True
         ).stdout.splitlines()[-1]
     )
-
-
-def mean_and_range(values: Sequence[float], digits: int = 0) -> str:
-    mean, low, high = (
-        f"{value:,.{digits}f}" for value in (statistics.mean(values), min(values), max(values))
-    )
-    return mean if low == high else f"{mean} ({low} to {high})"
 
 
 def endurance(runs: Sequence[Run]) -> list[str]:

@@ -13,13 +13,12 @@ from benchmarks.runs import (
     Run,
     endurance,
     keep_training,
-    mean_and_range,
     seeds,
     stock_dqn,
     train,
     warm_up,
 )
-from benchmarks.simulation import Row
+from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import pareto
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from rllib_pareto.traffic.controllers import make_controller

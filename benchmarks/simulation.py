@@ -4,9 +4,7 @@ python -m benchmarks.simulation [speed] [agreement] [scaling] [--repeats N]
 """
 
 import argparse
-import importlib.util
 import multiprocessing
-import platform
 import resource
 import statistics
 import tempfile
@@ -14,44 +12,18 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from benchmarks.tables import HAS_CITYFLOW, Row, cpu_milliseconds, print_table, print_versions, spread
 from rllib_pareto.traffic import Engine, SignalControl, datasets, formats
 from rllib_pareto.traffic.controllers import act_on_observations
 from rllib_pareto.traffic.real_cityflow import open_cityflow
 from rllib_pareto.traffic.scenario import Scenario, load_scenario
 
 STEPS = 3600
-HAS_CITYFLOW = importlib.util.find_spec("cityflow") is not None
-Row = list[str]
-
-
-def print_table(title: str, rows: Iterator[Row]) -> None:
-    header = next(rows)
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
-def print_versions() -> None:
-    versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "pymoo"))
-    peer = "installed" if HAS_CITYFLOW else "not installed"
-    print(f"Python {platform.python_version()}, {versions}, {platform.machine()}; cityflow is {peer}.")
-
-
-def spread(values: list[float], digits: int = 0) -> str:
-    """The median, then the range."""
-    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-
-
-def cpu_milliseconds(run: Callable[[], Any]) -> float:
-    start = time.process_time()
-    run()
-    return (time.process_time() - start) * 1000
 
 
 def compare(runs: list[Callable[[], Any]], repeats: int) -> Row:

@@ -7,8 +7,8 @@ import mo_gymnasium
 import numpy as np
 
 import rllib_pareto
-from benchmarks.runs import ABSENT, DST, mean_and_range, morl, seeds, train, warm_up
-from benchmarks.simulation import Row
+from benchmarks.runs import ABSENT, DST, morl, seeds, train, warm_up
+from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import pareto
 from tests.helpers import RandomLayers
 

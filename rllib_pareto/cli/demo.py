@@ -8,7 +8,7 @@ import typer
 from rllib_pareto.cli import options
 from rllib_pareto.cli.experiments import STEPS, Experiment
 from rllib_pareto.cli.sweep import RECORD, run_sweep
-from rllib_pareto.report.storage import Location
+from rllib_pareto.core.storage import Location
 
 _HALF_HOUR = 1800
 EXPERIMENTS = {

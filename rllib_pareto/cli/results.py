@@ -10,11 +10,11 @@ import typer
 from rllib_pareto import report as reports
 from rllib_pareto.cli import options
 from rllib_pareto.cli.sweep import import_from
+from rllib_pareto.core.storage import Location
 from rllib_pareto.pareto.files import read_points
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.tables import write_csv
 from rllib_pareto.report.comparison import figure_text
-from rllib_pareto.report.storage import Location
 
 Plot = Annotated[Path | None, typer.Option(dir_okay=False, help="Also draw it, as PDF, PNG or SVG.")]
 Format = typer.Option("--format", help="Default: from the suffix of --out, else a table.")

@@ -11,7 +11,7 @@ from typing import Any
 from ray import tune
 from ray.tune.result import SHOULD_CHECKPOINT
 
-from rllib_pareto.report.storage import Location
+from rllib_pareto.core.storage import Location
 
 STATE_SECONDS = 5
 _SPARES = ".spare"

@@ -11,8 +11,8 @@ from ray.tune.utils import flatten_dict
 from rllib_pareto.cli import preflight, sweep
 from rllib_pareto.cli.experiments import Experiment, read_experiment
 from rllib_pareto.cli.search import count_trials, tune_config
+from rllib_pareto.core.storage import Location
 from rllib_pareto.report.comparison import compare_trials
-from rllib_pareto.report.storage import Location
 from rllib_pareto.report.trials import by_task, read_trials
 
 _SUMMARY = ["group", "runs", "env_steps", "hypervolume", "cardinality", "best_travel_time"]

@@ -7,20 +7,16 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-import pyarrow.fs
 from ray import cloudpickle
 from ray.rllib.utils.checkpoints import Checkpointable
 
 from rllib_pareto.core import export
 from rllib_pareto.core.files import staged
+from rllib_pareto.core.storage import Location
 
 
-def _locate(path: str | Path, filesystem: Any) -> tuple[Any, str]:
-    if filesystem is not None:
-        return filesystem, str(path)
-    if "://" in str(path):
-        return pyarrow.fs.FileSystem.from_uri(str(path))
-    return pyarrow.fs.LocalFileSystem(), str(Path(path).expanduser().resolve())
+def _locate(path: str | Path, filesystem: Any) -> Location:
+    return Location.of(path) if filesystem is None else Location(filesystem, str(path))
 
 
 def _write_files(algorithm: Any, folder: Path) -> None:
@@ -40,25 +36,23 @@ def _write_files(algorithm: Any, folder: Path) -> None:
 
 
 def save(algorithm: Any, path: str | Path | None, filesystem: Any) -> str:
-    filesystem, location = _locate(path or Path(tempfile.gettempdir()) / uuid.uuid4().hex, filesystem)
-    if isinstance(filesystem, pyarrow.fs.LocalFileSystem):
-        with staged(Path(location)) as staging:
+    location = _locate(path or Path(tempfile.gettempdir()) / uuid.uuid4().hex, filesystem)
+    if location.is_local:
+        with staged(Path(location.path)) as staging:
             _write_files(algorithm, staging)
-        export.remove_replaced_arrays(Path(location))
+        export.remove_replaced_arrays(Path(location.path))
     else:
         with tempfile.TemporaryDirectory() as local:
             _write_files(algorithm, Path(local))
-            for folder in (Path(local), *(each for each in Path(local).rglob("*") if each.is_dir())):
-                filesystem.create_dir(f"{location}/{folder.relative_to(local).as_posix()}".removesuffix("/."))
-            pyarrow.fs.copy_files(local, location, destination_filesystem=filesystem)
-    return location
+            for file in filter(Path.is_file, Path(local).rglob("*")):
+                (location / file.relative_to(local).as_posix()).write(file.read_bytes())
+    return location.path
 
 
 def read(path: str | Path, filesystem: Any, file_name: str) -> dict[str, Any]:
     """The algorithm's class and config under "constructor", and its "state"."""
-    filesystem, location = _locate(path, filesystem)
-    with filesystem.open_input_stream(f"{location}/{file_name}.pkl") as stream:
-        content = stream.read()
+    location = _locate(path, filesystem)
+    content = (location / f"{file_name}.pkl").read()
     try:
         sealed = pickle.loads(content)
         version = sealed["format_version"]

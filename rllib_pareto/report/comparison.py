@@ -1,7 +1,9 @@
 """Means and intervals over seeds, under one reference point."""
 
 import dataclasses
+import itertools
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -17,7 +19,7 @@ from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import as_vector, hypervolume
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.tables import write_csv
-from rllib_pareto.report.trials import Trial, read_trials, require_one_task
+from rllib_pareto.report.trials import Snapshot, Trial, read_trials, require_one_task
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -121,26 +123,25 @@ def _groups(trials: Sequence[Trial], by: str | Sequence[str] | None) -> dict[str
         name: ["algorithm", *_varied([each for each in settings if each["algorithm"] == name])]
         for name in {trial.algorithm for trial in trials}
     }
-    groups: dict[str, dict[str, Run]] = {}
+    groups: dict[str, dict[tuple[frozenset, int], Run]] = {}
+    repeats: Counter[frozenset] = Counter()  # a repeat of the same settings is a run of its own
     for trial, own in zip(trials, settings, strict=True):
         keys = [key for key in chosen or own_keys[trial.algorithm] if key in own] or ["algorithm"]
         name = " ".join(own[key] if key == "algorithm" else f"{key}={own[key]}" for key in keys)
-        runs = groups.setdefault(name, {})
-        run = json.dumps({key: value for key, value in own.items() if key != _WEIGHTS}, sort_keys=True)
-        while any(_settings(other) == own for other in runs.get(run, ())):  # a repeat is a run of its own
-            run += "'"
-        runs.setdefault(run, []).append(trial)
+        repeats[whole := frozenset(own.items())] += 1
+        run = frozenset(pair for pair in whole if pair[0] != _WEIGHTS), repeats[whole]
+        groups.setdefault(name, {}).setdefault(run, []).append(trial)
     return {name: list(runs.values()) for name, runs in groups.items()}
 
 
 def _curve(run: Run, ref_point: np.ndarray) -> pd.Series:
     """Hypervolume by env steps. Pooled trials advance together, and their steps add up."""
-    curve = {}
-    for steps in sorted({snapshot.env_steps for trial in run for snapshot in trial.history}):
-        reached = [[each for each in trial.history if each.env_steps <= steps] for trial in run]
-        latest = [history[-1] for history in reached if history]
-        points = np.concatenate([snapshot.points for snapshot in latest])
-        curve[sum(snapshot.env_steps for snapshot in latest)] = hypervolume(points, ref_point)
+    curve, latest = {}, dict[int, Snapshot]()
+    events = sorted((each.env_steps, i, each) for i, trial in enumerate(run) for each in trial.history)
+    for _, together in itertools.groupby(events, key=lambda event: event[0]):
+        latest |= {i: snapshot for _, i, snapshot in together}
+        points = np.concatenate([snapshot.points for snapshot in latest.values()])
+        curve[sum(snapshot.env_steps for snapshot in latest.values())] = hypervolume(points, ref_point)
     return pd.Series(curve)
 
 

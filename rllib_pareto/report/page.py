@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 import plotly.offline
 
+from rllib_pareto.core.storage import Location
 from rllib_pareto.report.sections import Section
-from rllib_pareto.report.storage import Location
 from rllib_pareto.report.trials import by_task, read_trials
 
 _SIGNATURE = b'<meta name="generator" content="rllib-pareto">'

@@ -12,8 +12,8 @@ from ray.tune import Checkpoint, ExperimentAnalysis
 
 from rllib_pareto import registry
 from rllib_pareto.core import export
+from rllib_pareto.core.storage import Location
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.report.storage import Location
 
 _RESULTS, _PARAMS = "result.json", "params.json"
 _DEEPEST_TRIAL = 3  # folders below the one given

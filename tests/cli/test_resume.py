@@ -9,7 +9,7 @@ import time
 
 from rllib_pareto import load_policy, merge_fronts
 from rllib_pareto.cli import resuming
-from rllib_pareto.report.storage import Location
+from rllib_pareto.core.storage import Location
 from tests.helpers import SMALL_FRONT
 
 STEPS = "num_env_steps_sampled_lifetime"

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow.fs
 import pytest
 from ray.rllib.policy.policy import Policy
 
@@ -74,6 +75,13 @@ def test_a_failed_save_leaves_the_old_checkpoint_and_other_files(saved, monkeypa
     assert rllib_pareto.load_policy(saved).solution.env_steps == 1_000
     assert (saved / "notes.txt").read_text() == "mine"
     assert len(list(saved.glob("*.npz"))) == 1
+
+
+def test_a_checkpoint_on_another_file_system_restores(tmp_path):
+    elsewhere = pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem())
+    trained("PQL").save_to_path("runs/first", filesystem=elsewhere)
+    assert points(rllib_pareto.PQL.from_checkpoint("runs/first", elsewhere).get_policy()) == SMALL_FRONT
+    assert points(rllib_pareto.load_policy(tmp_path / "runs/first")) == SMALL_FRONT
 
 
 def test_a_saved_agent_keeps_its_trade_off(saved, tmp_path):
