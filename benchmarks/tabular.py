@@ -7,7 +7,7 @@ import mo_gymnasium
 import numpy as np
 
 import rllib_pareto
-from benchmarks.runs import ABSENT, DST, morl, seeds, train, warm_up
+from benchmarks.runs import ABSENT, DST, FIRST_SEED, morl, seeds, train
 from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import pareto
 from tests.helpers import RandomLayers
@@ -77,25 +77,31 @@ def _bare_rate(name: str, steps: int = 50_000) -> float:
 
 
 def speed() -> Iterator[Row]:
-    """Env steps per CPU-second through train(), fronts included, 2 seeds"""
-    yield ["Algorithm", "Env", "Ours", "morl-baselines", "Ratio", "The env alone"]
+    """Env steps per CPU-second through train(), fronts included: 100,000 steps on 3 seeds"""
+    yield [
+        "Algorithm",
+        "Env",
+        "Ours",
+        "morl-baselines",
+        "Ratio",
+        "Ratio over 1,000,000 steps",
+        "The env alone",
+    ]
     cases = [("PQL", env) for env in (DST, "fruit-tree-v0", "resource-gathering-v0")]
     for name, env in cases + [(name, DST) for name in ("MOSARSA", "MOQ", "HBMORL", "ScalarizedQ")]:
-        warm_up(name, env)
+        train(name, env, 0, 10_000)  # loads or compiles every kernel
+        job, steps = ("PQL", 10_000) if name == "PQL" else ("MOQ", 30_000)
         ours, theirs = [], []
-        for seed in seeds(2):
+        for seed in seeds(3):
             run = train(name, env, seed, 100_000)
             ours.append(run.steps / run.cpu_seconds)
-            steps = 10_000 if name == "PQL" else 30_000
-            if peer := morl(
-                "PQL" if name == "PQL" else "MOQ",
-                env,
-                seed,
-                steps=steps,
-                ref_point=run.algorithm.problem.ref_point,
-            ):
+            if peer := morl(job, env, seed, steps=steps, ref_point=run.algorithm.problem.ref_point):
                 theirs.append(peer["steps"] / peer["cpu_seconds"])
+        long = train(name, env, FIRST_SEED, 1_000_000)
+        rates = np.mean(ours), long.steps / long.cpu_seconds
         beside = (
-            [mean_and_range(theirs), f"{np.mean(ours) / np.mean(theirs):.1f}"] if theirs else [ABSENT, ""]
+            [mean_and_range(theirs), *(f"{rate / np.mean(theirs):.1f}" for rate in rates)]
+            if theirs
+            else [ABSENT, "", ""]
         )
         yield [name, env, mean_and_range(ours), *beside, f"{_bare_rate(env):,.0f}"]

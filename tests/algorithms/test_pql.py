@@ -14,8 +14,10 @@ def test_the_whole_deep_sea_front(env, steps, gamma):
     assert points(trained("PQL", env, steps, gamma=gamma).get_policy()) == DST_FRONT
 
 
-def test_every_leaf_of_the_fruit_tree():
-    front = trained("PQL", "fruit-tree-v0", 2_000, env_config={"depth": 5}).get_policy().front
+def test_every_leaf_of_the_fruit_tree(tmp_path):
+    trained("PQL", "fruit-tree-v0", 2_000, env_config={"depth": 5}).get_policy().save(tmp_path)
+    front = rllib_pareto.load_policy(tmp_path).front
+    assert front.to_dataframe().shape == (32, 6)
     assert front.to_dataframe().shape == (32, 6)
     assert front.hypervolume() == pytest.approx(8808.42, abs=0.01)
 

@@ -21,7 +21,7 @@ def test_moq_reproduces_table_4_2():
 
 
 def test_mosarsa_leaves_only_down_and_right():
-    module = after_episodes("MOSARSA", 3_600, bootstrap="taken", **THESIS)
+    module = after_episodes("MOSARSA", 3_600, bootstrap="taken", terminal_lr=1, **THESIS)
     assert module.non_dominated_actions([0, 0]).tolist() == [False, True, False, True]
 
 

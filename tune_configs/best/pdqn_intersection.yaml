@@ -1,6 +1,6 @@
 # PDQN trades waiting against stops at a busy generated intersection, as in the demo. It is scored on traffic
 # that it does not train on.
-# Expected: hypervolume 225,510, and a best travel time of 97.4 s against max_pressure's 105.0 s.
+# Expected: hypervolume 222,728, and a best travel time of 99.0 s against max_pressure's 105.0 s.
 # Time: 33 CPU-seconds, plus start-up.
 run: PDQN
 stop: {num_env_steps_sampled_lifetime: 12_000}

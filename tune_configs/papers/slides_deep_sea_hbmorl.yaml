@@ -1,6 +1,6 @@
 # Hypervolume-based Q-learning on Deep Sea Treasure, as in the slides on HB-MORL. They give no settings, so these are ours.
 # Expected: mean hypervolume 1153.8 with 9.4 points (the slides: 1040.2 with 5).
-# Time: under 4 CPU-seconds a seed, plus start-up.
+# Time: under 2 CPU-seconds a seed, plus start-up.
 run: HBMORL
 stop: {num_env_steps_sampled_lifetime: 60_000}
 config:

@@ -1,6 +1,6 @@
 # Linear scalarisation on Deep Sea Treasure, as in the slides on HB-MORL. They give no settings, so these are ours.
 # Expected: only the two extremes on every seed, hypervolume 762, as in the slides.
-# Time: under 4 CPU-seconds a seed, plus start-up.
+# Time: under 2 CPU-seconds a seed, plus start-up.
 run: ScalarizedQ
 stop: {num_env_steps_sampled_lifetime: 60_000}
 config:

@@ -1,5 +1,5 @@
 # Chebyshev scalarisation on mountain car, as in the slides on HB-MORL. They give no settings, so these are ours.
-# Expected: mean hypervolume 687,000. The slides' figures have another scale.
+# Expected: mean hypervolume 605,000. The slides' figures have another scale.
 # Time: about 9 CPU-seconds a seed, plus start-up.
 run: ScalarizedQ
 stop: {num_env_steps_sampled_lifetime: 200_000}

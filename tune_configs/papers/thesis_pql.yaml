@@ -1,6 +1,6 @@
 # Pareto Q-learning on Deep Sea Treasure, with the settings of the thesis's chapter 3.
-# Expected: 8 of the 10 points, hypervolume 663. As in the thesis, it never reaches the farthest treasures.
-# Time: 7 CPU-seconds, plus start-up.
+# Expected: 6 of the 10 points, hypervolume 281. As in the thesis, it never reaches the farthest treasures.
+# Time: 4 CPU-seconds, plus start-up.
 run: PQL
 stop: {env_runners/num_episodes_lifetime: 35_000}
 config:

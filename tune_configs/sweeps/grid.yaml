@@ -1,6 +1,6 @@
 # Both scalarisations at two discounts, on two seeds each.
-# Expected: hypervolumes of 847 to 1107. The archive gives the linear learner points between the extremes.
-# Time: 6 CPU-seconds, plus start-up.
+# Expected: hypervolumes of 847 to 1099. The archive gives the linear learner points between the extremes.
+# Time: 3 CPU-seconds, plus start-up.
 run: ScalarizedQ
 stop: {num_env_steps_sampled_lifetime: 30_000}
 config:

@@ -25,6 +25,7 @@ class QVectorConfig(TableConfig):
     rollout_steps_per_step = 0.25
 
     lr: Share = 0.1
+    terminal_lr: Share | None = None  # the thesis has 1, which is wrong for random rewards
     # None is optimistic: the most that the env's reward_space allows a return to be.
     initial_values: list[float] | None = None
 

@@ -20,6 +20,7 @@ class Rule(NamedTuple):
     choice: int
     target: int
     lr: float
+    terminal_lr: float
     weights: np.ndarray  # (tables, objectives). Only ScalarizedQ has several tables.
     anchor: np.ndarray  # the hypervolume's reference point, or Chebyshev's utopian point
     scores: np.ndarray  # (actions,): where `score_actions` leaves its result
@@ -112,7 +113,7 @@ def update(
                         total, count = total + q[other, i], count + 1
                 worth = total / count
             error = reward[i] + discount * worth - values[state, number, action, i]
-            values[state, number, action, i] += rule.lr * error
+            values[state, number, action, i] += (rule.lr if discount > 0 else rule.terminal_lr) * error
 
 
 @borrowing

@@ -32,7 +32,9 @@ class QVectorModule(TableModule):
         weights = np.ones((1, self.n_objectives)) if weights is None else weights
         anchor = self.reference if anchor is None else anchor
         rows = np.array(weights, float, order="C")
-        return maths.Rule(choice, target, self.settings.lr, rows, anchor, np.zeros(self.n_actions))
+        lr, terminal_lr = self.settings.lr, self.settings.terminal_lr
+        rates = lr, lr if terminal_lr is None else terminal_lr
+        return maths.Rule(choice, target, *rates, rows, anchor, np.zeros(self.n_actions))
 
     def columns(self) -> dict[str, Column]:
         self.scale = np.array(self.problem.ceiling) - self.reference
