@@ -1,7 +1,7 @@
 # Hypervolume-based Q-learning on mountain car, as in the slides on HB-MORL. They give no settings, so these are ours.
 # Expected: hypervolume 0, since no greedy policy reaches the goal. This does not reproduce the slides, where
-#   it does best.
-# Time: about 10 CPU-seconds a seed, plus start-up.
+#   it does best. docs/algorithms/hbmorl.md says why.
+# Time: about 7 CPU-seconds a seed, plus start-up.
 run: HBMORL
 stop: {num_env_steps_sampled_lifetime: 200_000}
 config:
