@@ -48,8 +48,10 @@ class ParetoPolicy(Policy):
 
     @classmethod
     def of(cls, solution: Solution) -> Self:
-        module_id, module = next(iter(solution.modules(0).items()))
-        policy = cls.over(module, module_id)
+        """Its module is a copy, so that new weights leave the front's policies as they are."""
+        module_id, spec = next(iter(solution.origin.specs.items()))
+        policy = cls.over(spec.build(), module_id)
+        policy.set_weights(solution.snapshots[solution.snapshot_of[0]][module_id])
         policy.solution = solution
         return policy
 

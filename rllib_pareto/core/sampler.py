@@ -140,6 +140,7 @@ class Team:
 
     def fragment(self) -> SampleBatch | None:
         if not self.steps:
+            self.explorer.end_fragment()
             return None
         columns = (list(chain.from_iterable(column)) for column in zip(*self.steps, strict=True))
         slots, rows, actions, listed, next_rows, stops, ends = columns

@@ -13,7 +13,7 @@ from ray.rllib.policy.policy import Policy
 import rllib_pareto
 from rllib_pareto.core import export
 from rllib_pareto.registry import ALGORITHMS
-from tests.helpers import SMALL, SMALL_FRONT, Corridor, episode_return, points, trained
+from tests.helpers import SMALL, SMALL_FRONT, Corridor, build, episode_return, points, trained
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -82,6 +82,12 @@ def test_a_checkpoint_on_another_file_system_restores(tmp_path):
     trained("PQL").save_to_path("runs/first", filesystem=elsewhere)
     assert points(rllib_pareto.PQL.from_checkpoint("runs/first", elsewhere).get_policy()) == SMALL_FRONT
     assert points(rllib_pareto.load_policy(tmp_path / "runs/first")) == SMALL_FRONT
+
+
+def test_new_weights_leave_a_loaded_front_as_it_is(saved):
+    policy = rllib_pareto.load_policy(saved)
+    policy.set_weights(build("PQL").get_policy().get_weights())
+    assert list(map(tuple, rllib_pareto.evaluate(policy, episodes=1).points)) == SMALL_FRONT
 
 
 def test_a_saved_agent_keeps_its_trade_off(saved, tmp_path):
