@@ -42,8 +42,8 @@ class ParetoAlgorithm(Algorithm):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if "config_class" in vars(cls) and "algorithm" not in vars(cls.config_class):
-            cls.config_class.algorithm = cls
+        if "config_class" in vars(cls) and "owner" not in vars(cls.config_class):
+            cls.config_class.owner = (cls,)
 
     @classmethod
     def get_default_config(cls) -> ParetoConfig:

@@ -39,7 +39,8 @@ class ParetoConfig(AlgorithmConfig):
     """Each annotated attribute is a setting: a key of the dict form and an argument of `training`."""
 
     module_class: ClassVar[type[ParetoModule]]
-    algorithm: ClassVar[type | None] = None  # the first whose `config_class` this is
+    # The first algorithm whose `config_class` this is. Ray walks bare class attributes without end.
+    owner: ClassVar[tuple[type | None]] = (None,)
     # Env steps of the longest iteration, and what a training step costs in steps of a front's rollouts.
     longest_iteration: ClassVar[int]
     rollout_steps_per_step: ClassVar[float]
@@ -84,7 +85,7 @@ class ParetoConfig(AlgorithmConfig):
     temperature: NonNegative = 0.0
 
     def __init__(self, algo_class: type | None = None) -> None:
-        super().__init__(algo_class=algo_class or self.algorithm)
+        super().__init__(algo_class=algo_class or self.owner[0])
         for name in self.settings():
             setattr(self, name, copy.deepcopy(getattr(type(self), name)))
         self.gamma = UnsetGamma(0.99)
