@@ -44,6 +44,7 @@ class ParetoConfig(AlgorithmConfig):
     # Env steps of the longest iteration, and what a training step costs in steps of a front's rollouts.
     longest_iteration: ClassVar[int]
     rollout_steps_per_step: ClassVar[float]
+    stale_front_allowance: ClassVar[float] = 1.0  # multiplies that once the run has doubled since a front
     # Stock settings that must keep their defaults, with what to do instead.
     refused: ClassVar[dict[str, str]] = {
         "enable_rl_module_and_learner": _NEW_STACK,

@@ -47,6 +47,7 @@ class FrontExecutor:
         if interval := self.config.front_interval:
             return env_steps // interval > before // interval
         earned = (env_steps - before) * self.config.rollout_steps_per_step
+        earned *= self.config.stale_front_allowance if env_steps >= 2 * before else 1
         return earned >= _TRAINING_PER_ROLLOUT_COST * self.last.rollout_steps
 
     def commit(self, execution: Execution) -> None:

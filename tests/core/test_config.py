@@ -74,8 +74,10 @@ def test_front_interval_and_separate_counts():
     assert results[-1]["num_env_steps_sampled_lifetime"] == 2_000
 
 
-def test_by_default_rollouts_cost_under_a_fifth():
-    assert train(build("MOSARSA", DST), 50_000)["pareto"]["rollout_steps_lifetime"] < 50_000 / 4
+def test_by_default_the_front_is_recent_and_its_rollouts_are_few():
+    logged = train(build("MOSARSA", DST), 60_000)["pareto"]
+    assert logged["env_steps"] >= 60_000 / 2
+    assert logged["rollout_steps_lifetime"] < 60_000 / 4
 
 
 def test_changing_rewards_in_postprocessing_changes_what_is_learned():

@@ -23,6 +23,7 @@ class TableConfig(ParetoConfig):
 
 class QVectorConfig(TableConfig):
     rollout_steps_per_step = 0.25
+    stale_front_allowance = 4.0
 
     lr: Share = 0.1
     terminal_lr: Share | None = None  # the thesis has 1, which is wrong for random rewards

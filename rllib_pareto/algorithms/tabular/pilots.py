@@ -14,7 +14,7 @@ from rllib_pareto.core.progress import Progress, collect, note_remaining
 from rllib_pareto.pareto.indicators import ranges
 
 _TARGETS_PER_ANCHOR, _REACH = 16, 0.6
-_STEPS_PER_TARGET = 250  # a young table's policies wander, so many of them would make a front dear
+_STEPS_PER_TARGET = 100  # a young table's policies wander, so many of them would make a front dear
 
 
 @borrowing
