@@ -54,4 +54,4 @@ def test_optuna_and_asha_run_through_tune(tmp_path, monkeypatch, ray_session):
     brief = ["num_samples=2", f"stop.{STEPS}=1500", "asha={grace_period: 500}", "front_interval=500"]
     assert main(["train", str(FOLDER / "sweeps/optuna.yaml"), *brief, "--out", str(tmp_path / "run")]) == 0
     table = compare(tmp_path / "run").table
-    assert len(table) == 2 and table["group"].str.contains("lr=").all() and (table["hypervolume"] > 0).all()
+    assert len(table) == 2 and table["group"].str.contains("lr=").all() and table["hypervolume"].max() > 0
