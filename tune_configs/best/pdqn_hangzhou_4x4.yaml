@@ -1,6 +1,6 @@
 # One PDQN policy for 16 intersections, under the protocol that is usual for this data set. It downloads
 # hangzhou_4x4, and is scored on the hour that it trains on.
-# Expected: a best travel time of about 316 s; docs/benchmarks.md has the run.
+# Expected: a best travel time of about 315 s; docs/benchmarks.md has the run.
 # Time: about 4 CPU-minutes.
 run: PDQN
 stop: {num_env_steps_sampled_lifetime: 81_600}
