@@ -1,7 +1,7 @@
 # Random search, in which ASHA stops the trials whose hypervolume lags.
-# Expected: the best trials reach hypervolume 1153, and lagging ones stop after 5,000 steps. Which ones stop
+# Expected: the best trials reach hypervolume 1105, and lagging ones stop after 5,000 steps. Which ones stop
 #   depends on the order in which trials report.
-# Time: 30 seconds of training in all, on a busy machine, plus start-up.
+# Time: about a minute, mostly start-up.
 run: HBMORL
 stop: {num_env_steps_sampled_lifetime: 45_000}
 num_samples: 6
