@@ -19,7 +19,7 @@ _entry_points: dict[Hashable, Callable[..., Any]] = {}
 
 
 def _kind(value: Any) -> Any:
-    """Equal for values of equal numba type, and fifty times cheaper to find."""
+    """Equal for values of equal numba type, and far cheaper to find."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num
     return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)

@@ -89,7 +89,6 @@ class QVectorExplorer(TableExplorer):
         schedule = settings.epsilon, settings.epsilon_decay, settings.epsilon_min, float(module.episodes)
         floats = module.gamma, settings.temperature, *schedule, decayed_epsilon(*schedule)
         clock = np.array([(*floats, self.starts, settings.agent_count)], _CLOCK)
-        self.tables = np.asarray(self.tables, np.int64)
         self._walk = Walk(clock, self.paths, self.tables, self.rewards, np.zeros((most_rows, 2), np.int64))
 
     def bind(self) -> Steppers:
