@@ -8,14 +8,14 @@ from rllib_pareto.algorithms.mosarsa import MOSARSA, MOSARSAConfig, MOSARSAPolic
 from rllib_pareto.algorithms.pdqn import PDQN, PDQNConfig, PDQNPolicy
 from rllib_pareto.algorithms.pql import PQL, PQLConfig, PQLPolicy
 from rllib_pareto.algorithms.scalarized_q import ScalarizedQ, ScalarizedQConfig, ScalarizedQPolicy
-from rllib_pareto.core.callback import ParetoCallback
-from rllib_pareto.core.distribution import HypervolumeDistribution
-from rllib_pareto.core.environments import make_env, register_env
-from rllib_pareto.core.local import local_ray
-from rllib_pareto.loading import evaluate, load_agent, load_policy
+from rllib_pareto.envs.creation import make_env, register_env
+from rllib_pareto.inference.loading import evaluate, load_agent, load_policy
 from rllib_pareto.pareto import Front
 from rllib_pareto.registry import register
 from rllib_pareto.report import compare, merge_fronts
+from rllib_pareto.rllib.callback import ParetoCallback
+from rllib_pareto.rllib.distribution import HypervolumeDistribution
+from rllib_pareto.rllib.runtime.local import local_ray
 
 register()
 

@@ -10,12 +10,12 @@ from rllib_pareto.algorithms.mosarsa import MOSARSA
 from rllib_pareto.algorithms.pdqn import PDQN, SampledModule
 from rllib_pareto.algorithms.pql import PQL
 from rllib_pareto.algorithms.scalarized_q import ScalarizedQ
-from rllib_pareto.core import compat
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.environments import user_envs
-from rllib_pareto.core.module import ParetoModule
+from rllib_pareto.core.model import ParetoModule
 from rllib_pareto.envs import catalogue
+from rllib_pareto.envs.creation import user_envs
 from rllib_pareto.envs.stock import create_for_stock
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.runtime import private as compat
 
 _CLASSES: list[type[ParetoAlgorithm]] = [PQL, PDQN, MOSARSA, MOQ, HBMORL, ScalarizedQ, DeepMOSARSA]
 ALGORITHMS = {algorithm.__name__: algorithm for algorithm in _CLASSES}

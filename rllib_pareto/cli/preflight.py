@@ -13,15 +13,15 @@ from ray.tune.search.variant_generator import generate_variants
 from rllib_pareto import registry
 from rllib_pareto.cli.experiments import Experiment
 from rllib_pareto.cli.search import count_trials, search_space
-from rllib_pareto.core import compat
-from rllib_pareto.core.callback import SETTINGS as CALLBACK_SETTINGS
-from rllib_pareto.core.callback import ParetoCallback
-from rllib_pareto.core.config import ParetoConfig
-from rllib_pareto.core.environments import make_columns
-from rllib_pareto.core.problem import probe
-from rllib_pareto.core.setup import prepare, reference_points
+from rllib_pareto.core.env_info import probe
 from rllib_pareto.envs import catalogue
+from rllib_pareto.envs.creation import make_columns
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib.callback import SETTINGS as CALLBACK_SETTINGS
+from rllib_pareto.rllib.callback import ParetoCallback
+from rllib_pareto.rllib.config import ParetoConfig
+from rllib_pareto.rllib.runtime import private as compat
+from rllib_pareto.rllib.setup import prepare, reference_points
 
 _MOST_VARIANTS_CHECKED = 64
 _STOCK_PROPERTIES = ("train_batch_size_per_learner", "callbacks")

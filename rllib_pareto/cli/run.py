@@ -9,8 +9,8 @@ import typer
 from rllib_pareto.cli import options
 from rllib_pareto.cli.experiments import apply_overrides
 from rllib_pareto.cli.sweep import import_from
-from rllib_pareto.core.agent import Agent
-from rllib_pareto.loading import evaluate, load_agent, load_policy
+from rllib_pareto.inference.agent import Agent
+from rllib_pareto.inference.loading import evaluate, load_agent, load_policy
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.selection import best_row
 from rllib_pareto.report.comparison import error_text, figure_text

@@ -21,8 +21,8 @@ from rllib_pareto.cli import preflight, resuming
 from rllib_pareto.cli.experiments import Experiment
 from rllib_pareto.cli.progress import ProgressBar
 from rllib_pareto.cli.search import count_trials, tune_config
-from rllib_pareto.core.local import local_ray
 from rllib_pareto.core.storage import Location
+from rllib_pareto.rllib.runtime.local import local_ray
 
 RECORD = "experiment.json"
 _CHECKPOINTS_KEPT = 4  # Tune's saved state lags, and must still name one that exists

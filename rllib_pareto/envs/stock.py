@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
+from rllib_pareto.core.spaces import Flattener
 from rllib_pareto.envs.rewards import VECTOR_REWARD, reward_weights
-from rllib_pareto.envs.spaces import Flattener
 from rllib_pareto.envs.traffic import CityFlow, CityFlowSingle
 
 

@@ -36,6 +36,9 @@ class Front:
 
     `discounted` holds the same policies' discounted returns and `stderr` the standard errors of `points`.
     `metrics` are the env's own, and `labels` say where each point came from.
+
+    `scored_on` says in words which episodes gave these figures. `validation` holds, row for row, what the
+    same policies got on the episodes that picked them. It is None where the two are the same.
     """
 
     def __init__(
@@ -47,7 +50,11 @@ class Front:
         stderr: ArrayLike | None = None,
         metrics: Iterable[Mapping[str, float]] | None = None,
         labels: Iterable[str] | None = None,
+        scored_on: str = "",
+        validation: "Front | Mapping[str, Any] | None" = None,
     ) -> None:
+        self.scored_on = scored_on
+        self.validation: Front | None = Front(**validation) if isinstance(validation, Mapping) else validation
         self.points = as_points(points)
         count, size = self.points.shape
         self.objectives = [f"objective_{i}" for i in range(size)] if objectives is None else list(objectives)
@@ -58,7 +65,7 @@ class Front:
         self.labels = [""] * count if labels is None else list(labels)
         if len(self.objectives) != size:
             raise ValueError(f"The points have {size} objectives, but the names are {self.objectives}.")
-        for name in ("discounted", "stderr", "metrics", "labels"):
+        for name in ("discounted", "stderr", "metrics", "labels", "validation"):
             if (rows := getattr(self, name)) is not None and len(rows) != count:
                 raise ValueError(f"There are {count} points, but {name} has {len(rows)} rows.")
 
@@ -66,7 +73,13 @@ class Front:
         return len(self.points)
 
     def __repr__(self) -> str:
-        return f"Front of {len(self)} points\n{self.to_dataframe()}"
+        source = f", scored on {self.scored_on}" if self.scored_on else ""
+        return f"Front of {len(self)} points{source}\n{self.to_dataframe()}"
+
+    @property
+    def for_picking(self) -> "Front":
+        """The figures to choose by, so that the choice does not flatter the figures that are reported."""
+        return self if self.validation is None else self.validation
 
     def take(self, rows: Iterable[int]) -> "Front":
         index = list(rows)
@@ -78,6 +91,8 @@ class Front:
             self.stderr[index],
             [self.metrics[row] for row in index],
             [self.labels[row] for row in index],
+            self.scored_on,
+            None if self.validation is None else self.validation.take(index),
         )
 
     @classmethod
@@ -87,6 +102,7 @@ class Front:
             raise ValueError(f"Fronts must share one list of objectives, but these have {sorted(names)}.")
         references = [front.ref_point for front in fronts if front.ref_point is not None]
         discounted = [front.discounted for front in fronts if front.discounted is not None]
+        is_validated = any(front.validation is not None for front in fronts)
         return cls(
             np.concatenate([front.points for front in fronts]),
             fronts[0].objectives,
@@ -95,6 +111,8 @@ class Front:
             np.concatenate([front.stderr for front in fronts]),
             [row for front in fronts for row in front.metrics],
             [label for front in fronts for label in front.labels],
+            "; ".join(dict.fromkeys(front.scored_on for front in fronts if front.scored_on)),
+            cls.concatenate([front.for_picking for front in fronts]) if is_validated else None,
         )
 
     def best_rows(self) -> np.ndarray:
@@ -177,6 +195,8 @@ class Front:
             "stderr": self.stderr.tolist(),
             "metrics": [dict(row) for row in self.metrics],
             "labels": list(self.labels),
+            "scored_on": self.scored_on,
+            "validation": None if self.validation is None else self.validation.to_dict(),
         }
 
     def plot(self, **options: Any) -> "Figure":

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core.policy import ParetoPolicy
 from rllib_pareto.core.process import one_torch_thread
-from rllib_pareto.core.rollouts import play
-from rllib_pareto.envs.columns import Columns
-from rllib_pareto.loading import load_policy, own_env
+from rllib_pareto.envs.adapters import Columns
+from rllib_pareto.evaluation.rollouts import play
+from rllib_pareto.inference.loading import load_policy, own_env
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume
 from rllib_pareto.pareto.selection import best_row
@@ -25,6 +24,7 @@ from rllib_pareto.report.merging import Source, merge
 from rllib_pareto.report.replays import record_clip
 from rllib_pareto.report.surroundings import known_front, open_env
 from rllib_pareto.report.trials import Trial, as_checkpoint
+from rllib_pareto.rllib.policy import ParetoPolicy
 from rllib_pareto.traffic import baselines
 from rllib_pareto.traffic.controllers import make_controller
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core.environments import make_columns
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.columns import Columns
-from rllib_pareto.loading import load_policy, own_env
+from rllib_pareto.envs.adapters import Columns
+from rllib_pareto.envs.creation import make_columns
+from rllib_pareto.inference.loading import load_policy, own_env
 from rllib_pareto.pareto.files import read_points
 from rllib_pareto.pareto.indicators import non_dominated
 from rllib_pareto.report.trials import Trial, as_checkpoint

@@ -11,8 +11,8 @@ import numpy as np
 from ray.tune import Checkpoint, ExperimentAnalysis
 
 from rllib_pareto import registry
-from rllib_pareto.core import export
 from rllib_pareto.core.storage import Location
+from rllib_pareto.inference import export
 from rllib_pareto.pareto.front import Front
 
 _RESULTS, _PARAMS = "result.json", "params.json"

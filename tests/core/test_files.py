@@ -11,7 +11,7 @@ import pytest
 from ray.rllib.policy.policy import Policy
 
 import rllib_pareto
-from rllib_pareto.core import export
+from rllib_pareto.inference import export
 from rllib_pareto.registry import ALGORITHMS
 from tests.helpers import SMALL, SMALL_FRONT, Corridor, build, episode_return, points, trained
 

@@ -4,7 +4,7 @@ import pytest
 import ray
 
 import rllib_pareto
-from rllib_pareto.core.remote import RemoteRunnerError
+from rllib_pareto.rllib.remote import RemoteRunnerError
 from tests.helpers import SMALL_FRONT, TABULAR, Corridor, assert_same, build, points, train, trained
 
 pytestmark = pytest.mark.usefixtures("ray_session")

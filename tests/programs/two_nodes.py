@@ -13,7 +13,7 @@ from ray.rllib.callbacks.callbacks import RLlibCallback
 
 import rllib_pareto
 from rllib_pareto.cli import main
-from rllib_pareto.core.local import staying_local
+from rllib_pareto.rllib.runtime.local import staying_local
 from rllib_pareto.traffic.baselines import evaluate_controllers
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rllib_pareto.algorithms.deep.seeking import HoldingSeeker, NoveltySeeker
-from rllib_pareto.core.distribution import draw_actions
-from rllib_pareto.core.module import Explorer, Pilot, epsilon_after
+from rllib_pareto.core.model import Explorer, Pilot, epsilon_after
+from rllib_pareto.rllib.distribution import draw_actions
 
 _AIM_BETWEEN = 0.6
 _AMBITION = 0.1  # of an objective's range: how far beyond a known return an episode may aim

@@ -11,8 +11,8 @@ from torch import nn
 from rllib_pareto.algorithms.deep import defaults
 from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
 from rllib_pareto.algorithms.deep.replay import Replay
-from rllib_pareto.core.module import DISCOUNTS, Arrays, ParetoModule, Updater
-from rllib_pareto.core.problem import Problem
+from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.model import DISCOUNTS, Arrays, ParetoModule, Updater
 from rllib_pareto.core.process import flushed_denormals
 
 _LEAST_LR_SHARE = 0.05

@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
 from rllib_pareto.algorithms.guests import adapter_for
-from rllib_pareto.core.config import Count, NonNegative, ParetoConfig, Positive, Share, Whole
+from rllib_pareto.rllib.config import Count, NonNegative, ParetoConfig, Positive, Share, Whole
 
 
 class NetworkConfig(ParetoConfig):

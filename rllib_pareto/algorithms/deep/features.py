@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rllib_pareto.envs.spaces import Flattener, is_image
+from rllib_pareto.core.spaces import Flattener, is_image
 
 _MOST_CATEGORIES = 256
 _LARGEST_SIDE = 96  # larger images are subsampled, or the replay would hold only a few

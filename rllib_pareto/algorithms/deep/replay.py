@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.state import Stateful
 
 _DEFAULT_ROWS, _DEFAULT_BYTES = 200_000, 2**29

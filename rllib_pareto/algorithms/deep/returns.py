@@ -4,7 +4,7 @@ import numpy as np
 from ray.rllib.policy.sample_batch import SampleBatch
 from scipy.signal import lfilter
 
-from rllib_pareto.core.module import STREAM
+from rllib_pareto.core.model import STREAM
 from rllib_pareto.core.state import Stateful
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import non_dominated_mask, ranges

@@ -12,7 +12,7 @@ from rllib_pareto.algorithms.deep.base import NetworkModule, ReplayUpdater
 from rllib_pareto.algorithms.deep.features import Features
 from rllib_pareto.algorithms.deep.networks import Trainee
 from rllib_pareto.algorithms.deep.returns import BestEpisodes
-from rllib_pareto.core.module import STREAM, Arrays
+from rllib_pareto.core.model import STREAM, Arrays
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import simplex_weights
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from rllib_pareto.algorithms.deep.config import NetworkConfig
 from rllib_pareto.algorithms.deep_mosarsa.module import DeepMOSARSAModule
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class DeepMOSARSAConfig(NetworkConfig):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core.distribution import draw_actions
-from rllib_pareto.core.module import Explorer, Pilot, epsilon_after
+from rllib_pareto.core.model import Explorer, Pilot, epsilon_after
+from rllib_pareto.rllib.distribution import draw_actions
 
 
 class GreedyPilot(Pilot):

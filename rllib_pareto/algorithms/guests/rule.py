@@ -1,7 +1,7 @@
 import numpy as np
 
 from rllib_pareto.algorithms.guests.fixed import EpsilonGreedyExplorer, GreedyPilot
-from rllib_pareto.core.module import ParetoModule
+from rllib_pareto.core.model import ParetoModule
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.controllers import act_on_observations
 

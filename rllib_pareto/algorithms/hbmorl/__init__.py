@@ -6,9 +6,9 @@ It takes the action whose Q-vector adds most to the hypervolume of those chosen 
 from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.config import ArchiveConfig
 from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Share
-from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.config import Share
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class HBMORLModule(ArchiveModule):

@@ -5,9 +5,9 @@ from typing import Literal
 from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.config import QVectorConfig
 from rllib_pareto.algorithms.tabular.pilots import NonDominatedModule
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Share
-from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.config import Share
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class MOSARSAModule(NonDominatedModule):

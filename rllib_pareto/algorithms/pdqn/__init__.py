@@ -5,9 +5,9 @@ from typing import Any, Literal
 from rllib_pareto.algorithms.deep.config import NetworkConfig
 from rllib_pareto.algorithms.pdqn.sampled import SampledModule
 from rllib_pareto.algorithms.pdqn.surface import SurfaceModule
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Count, Share
-from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.config import Count, Share
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class PDQNConfig(NetworkConfig):

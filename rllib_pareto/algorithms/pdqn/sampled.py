@@ -12,7 +12,7 @@ from rllib_pareto.algorithms.deep.base import Transitions
 from rllib_pareto.algorithms.deep.encoders import ActionHead
 from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
 from rllib_pareto.algorithms.deep.vector import VectorModule
-from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.model import Arrays
 from rllib_pareto.pareto.indicators import simplex_weights
 
 _KNOTS, _WIDTH = 32, 48

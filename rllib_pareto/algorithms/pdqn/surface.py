@@ -20,7 +20,7 @@ from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
 from rllib_pareto.algorithms.deep.returns import farthest_points
 from rllib_pareto.algorithms.deep.vector import VectorModule
 from rllib_pareto.algorithms.pdqn import maths
-from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.model import Arrays
 
 # Targets may pass the best return seen by this share of the range, which stops runaway maxima.
 _HEADROOM = 0.25

@@ -4,9 +4,9 @@ from typing import ClassVar, Literal
 
 from rllib_pareto.algorithms.pql.module import PQLModule
 from rllib_pareto.algorithms.tabular.config import TableConfig
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Count
-from rllib_pareto.core.policy import ParetoPolicy
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.config import Count
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class PQLConfig(TableConfig):

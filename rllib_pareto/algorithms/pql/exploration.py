@@ -7,8 +7,8 @@ from numba import njit
 
 from rllib_pareto.algorithms.pql.maths import NONE, Model, q_set, state_set
 from rllib_pareto.compiled import allocating, borrowing
-from rllib_pareto.core.distribution import draw_action
 from rllib_pareto.pareto import sets
+from rllib_pareto.rllib.distribution import draw_action
 
 HYPERVOLUME, CARDINALITY, PARETO = range(3)
 NOVELTY_DECAY = 0.95

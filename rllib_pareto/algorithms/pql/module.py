@@ -11,7 +11,7 @@ from rllib_pareto.algorithms.pql.maths import NONE
 from rllib_pareto.algorithms.tabular.explorer import Steppers, TableExplorer
 from rllib_pareto.algorithms.tabular.states import Column, TableModule, grown
 from rllib_pareto.compiled import bind
-from rllib_pareto.core.module import DISCOUNTS, Arrays, Pilot, Updater, epsilon_after
+from rllib_pareto.core.model import DISCOUNTS, Arrays, Pilot, Updater, epsilon_after
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import non_dominated_mask
 

@@ -7,10 +7,10 @@ import numpy as np
 from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.config import ArchiveConfig
 from rllib_pareto.algorithms.tabular.pilots import ArchiveModule
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.config import Count, NonNegative
-from rllib_pareto.core.policy import ParetoPolicy
 from rllib_pareto.pareto.indicators import as_vector, simplex_weights
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.config import Count, NonNegative
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 _UTOPIA_MARGIN = 0.01
 

@@ -1,6 +1,6 @@
 from typing import ClassVar
 
-from rllib_pareto.core.config import Count, ParetoConfig, Share, Whole
+from rllib_pareto.rllib.config import Count, ParetoConfig, Share, Whole
 
 _NO_NETWORK = "A table has no network: use PDQN."
 

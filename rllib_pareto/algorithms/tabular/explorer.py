@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rllib_pareto.core.module import Explorer
+from rllib_pareto.core.model import Explorer
 
 
 class Steppers(NamedTuple):

@@ -10,7 +10,7 @@ from rllib_pareto.algorithms.tabular.maths import TERMINAL, UNTRIED, Model, Rule
 from rllib_pareto.algorithms.tabular.previewing import NEXT_ACTIONS
 from rllib_pareto.algorithms.tabular.states import grown
 from rllib_pareto.compiled import borrowing
-from rllib_pareto.core.module import DISCOUNTS, STREAM, Updater, epsilon_after
+from rllib_pareto.core.model import DISCOUNTS, STREAM, Updater, epsilon_after
 from rllib_pareto.pareto import sets
 
 _LONGEST_ROUTE = 1_000

@@ -9,8 +9,8 @@ from scipy.stats import qmc
 from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.q_vectors import QVectorModule
 from rllib_pareto.compiled import bind, borrowing
-from rllib_pareto.core.module import Pilot
-from rllib_pareto.core.progress import Progress, collect, note_remaining
+from rllib_pareto.core.model import Pilot
+from rllib_pareto.core.tracking import Progress, collect, note_remaining
 from rllib_pareto.pareto.indicators import ranges
 
 _TARGETS_PER_ANCHOR, _REACH = 16, 0.6

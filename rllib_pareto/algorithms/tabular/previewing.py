@@ -8,8 +8,8 @@ from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.explorer import Steppers, TableExplorer
 from rllib_pareto.algorithms.tabular.maths import Rule, Table
 from rllib_pareto.compiled import bind, borrowing
-from rllib_pareto.core.distribution import decayed_epsilon, draw_action
-from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.model import Arrays
+from rllib_pareto.rllib.distribution import decayed_epsilon, draw_action
 
 NEXT_ACTIONS = "next_actions"  # a fragment's column: the action that each update bootstraps from
 

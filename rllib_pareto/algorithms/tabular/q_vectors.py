@@ -8,7 +8,7 @@ from rllib_pareto.algorithms.tabular import maths
 from rllib_pareto.algorithms.tabular.learning import QVectorUpdater
 from rllib_pareto.algorithms.tabular.previewing import QVectorExplorer
 from rllib_pareto.algorithms.tabular.states import Column, TableModule
-from rllib_pareto.core.module import Arrays
+from rllib_pareto.core.model import Arrays
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import as_vector, non_dominated_mask, ranges
 

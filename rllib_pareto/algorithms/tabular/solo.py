@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ray.rllib.policy.sample_batch import SampleBatch
 
-from rllib_pareto.core.sampler import Sampler
+from rllib_pareto.sampling.sampler import Sampler
 
 
 class SoloSampler(Sampler):

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 from rllib_pareto.algorithms.tabular.solo import SoloSampler
-from rllib_pareto.core.module import Arrays, ParetoModule
+from rllib_pareto.core.model import Arrays, ParetoModule
 
 MAX_KEY_LENGTH = 4_096
 _FIRST_CAPACITY = 64

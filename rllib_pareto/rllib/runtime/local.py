@@ -8,7 +8,7 @@ from typing import Any
 
 import ray
 
-from rllib_pareto.core import compat
+from rllib_pareto.rllib.runtime import private as compat
 
 _OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",

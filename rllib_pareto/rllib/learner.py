@@ -8,7 +8,7 @@ from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils import force_list
 
-from rllib_pareto.core.module import Updater
+from rllib_pareto.core.model import Updater
 from rllib_pareto.core.seeds import Purpose, seed_sequence
 
 

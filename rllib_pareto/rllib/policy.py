@@ -15,13 +15,13 @@ from ray.rllib.policy.sample_batch import SampleBatch
 from ray.rllib.utils.serialization import space_to_dict
 from ray.rllib.utils.spaces.space_utils import unbatch
 
-from rllib_pareto.core import export
-from rllib_pareto.core.agent import Agent
-from rllib_pareto.core.distribution import HypervolumeDistribution
-from rllib_pareto.core.module import DISCOUNTS, Arrays, ParetoModule, Pilot
-from rllib_pareto.core.problem import Problem
-from rllib_pareto.core.solution import Origin, Solution
+from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.model import DISCOUNTS, Arrays, ParetoModule, Pilot
+from rllib_pareto.evaluation.solution import Origin, Solution
+from rllib_pareto.inference import export
+from rllib_pareto.inference.agent import Agent
 from rllib_pareto.pareto.front import Front
+from rllib_pareto.rllib.distribution import HypervolumeDistribution
 
 
 class ParetoPolicy(Policy):

@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 
+from rllib_pareto.core.env_info import Problem
 from rllib_pareto.core.files import staged
-from rllib_pareto.core.problem import Problem
-from rllib_pareto.core.solution import Origin, Solution
-from rllib_pareto.envs.spaces import space_from_data, space_to_data
+from rllib_pareto.core.spaces import space_from_data, space_to_data
+from rllib_pareto.evaluation.solution import Origin, Solution
 
 FORMAT_VERSION = 1
 MANIFEST = "policy.json"

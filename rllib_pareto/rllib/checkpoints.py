@@ -10,9 +10,9 @@ from typing import Any
 from ray import cloudpickle
 from ray.rllib.utils.checkpoints import Checkpointable
 
-from rllib_pareto.core import export
 from rllib_pareto.core.files import staged
 from rllib_pareto.core.storage import Location
+from rllib_pareto.inference import export
 
 
 def _locate(path: str | Path, filesystem: Any) -> Location:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rllib_pareto.core.module import ParetoModule
-from rllib_pareto.core.problem import Problem
-from rllib_pareto.envs.columns import Columns
+from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.model import ParetoModule
+from rllib_pareto.envs.adapters import Columns
 from rllib_pareto.pareto.front import Front
 
 

@@ -11,9 +11,9 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 from ray.rllib.utils import metrics as keys
 
-from rllib_pareto.core.sampler import Episode
-from rllib_pareto.envs.columns import Columns, Step
+from rllib_pareto.envs.adapters import Columns, Step
 from rllib_pareto.envs.rewards import VECTOR_REWARD
+from rllib_pareto.sampling.sampler import Episode
 
 OBJECTIVE_RETURN_MEAN = "objective_return_mean"
 _EPISODE_HOOKS = ("on_episode_created", "on_episode_start", "on_episode_step", "on_episode_end")

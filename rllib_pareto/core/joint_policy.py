@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core.module import Arrays, ParetoModule
+from rllib_pareto.core.model import Arrays, ParetoModule
 from rllib_pareto.pareto.names import unknown_name
 
 Weights = dict[str, Arrays]

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from rllib_pareto.core.spaces import Flattener
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.columns import Columns
-from rllib_pareto.envs.spaces import Flattener
+from rllib_pareto.envs.adapters import Columns
 from rllib_pareto.pareto.indicators import as_vector
 
 _PROBE_SEED = 20_140_101  # fixed, so that every trial gets the same reference point

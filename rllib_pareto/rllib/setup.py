@@ -11,16 +11,17 @@ from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 
-from rllib_pareto.core import compat, shipping
-from rllib_pareto.core.config import ParetoConfig, UnsetGamma
-from rllib_pareto.core.environments import make_columns
-from rllib_pareto.core.module import ParetoModule
-from rllib_pareto.core.problem import Problem, probe
+from rllib_pareto.core.env_info import Problem, probe
+from rllib_pareto.core.model import ParetoModule
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.columns import Columns
+from rllib_pareto.envs.adapters import Columns
+from rllib_pareto.envs.creation import make_columns
 from rllib_pareto.pareto.files import read_points
 from rllib_pareto.pareto.indicators import as_points
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib import broadcast as shipping
+from rllib_pareto.rllib.config import ParetoConfig, UnsetGamma
+from rllib_pareto.rllib.runtime import private as compat
 
 _TRAFFIC_GAMMA = 0.8
 _MAPPING_TRIALS = 8

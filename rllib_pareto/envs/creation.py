@@ -9,11 +9,11 @@ import gymnasium as gym
 from ray import tune
 from ray.rllib.env.env_context import EnvContext
 
-from rllib_pareto.core import compat
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.columns import Columns, as_columns
+from rllib_pareto.envs.adapters import Columns, as_columns
 from rllib_pareto.envs.stock import create_for_stock
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib.runtime import private as compat
 
 Creator = Callable[[Any], Any]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import ray
 
-from rllib_pareto.core import compat
 from rllib_pareto.envs.catalogue import TRAFFIC_ENVS
+from rllib_pareto.rllib.runtime import private as compat
 from rllib_pareto.traffic import scenario
 
 _FILE_KEYS = ("scenario", "flows", "evaluation_flows")

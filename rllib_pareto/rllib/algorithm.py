@@ -17,19 +17,21 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 from ray.tune import Trainable
 
-from rllib_pareto.core import checkpoints, export, shipping
-from rllib_pareto.core.config import ParetoConfig
-from rllib_pareto.core.crew import Weights
-from rllib_pareto.core.fronts import FrontExecutor
-from rllib_pareto.core.policy import ParetoPolicy
-from rllib_pareto.core.problem import Problem
+from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.joint_policy import Weights
 from rllib_pareto.core.process import one_torch_thread
-from rllib_pareto.core.remote import call_runners
-from rllib_pareto.core.results import front_results
-from rllib_pareto.core.rollouts import Outcome
-from rllib_pareto.core.setup import prepare
-from rllib_pareto.core.solution import Origin, Solution
+from rllib_pareto.evaluation.fronts import FrontExecutor
+from rllib_pareto.evaluation.rollouts import Outcome
+from rllib_pareto.evaluation.solution import Origin, Solution
+from rllib_pareto.inference import export
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib import broadcast as shipping
+from rllib_pareto.rllib import checkpoints
+from rllib_pareto.rllib.config import ParetoConfig
+from rllib_pareto.rllib.policy import ParetoPolicy
+from rllib_pareto.rllib.remote import call_runners
+from rllib_pareto.rllib.results import front_results
+from rllib_pareto.rllib.setup import prepare
 
 _SHORTEST_ITERATION = 500
 _REMOTE_FRAGMENT_FACTOR = 8  # a remote call costs milliseconds, so it should bring more

@@ -12,16 +12,16 @@ import numpy as np
 from ray.tune import Checkpoint
 
 from rllib_pareto import registry
-from rllib_pareto.core import export
-from rllib_pareto.core.agent import Agent
-from rllib_pareto.core.environments import make_columns
-from rllib_pareto.core.policy import ParetoPolicy
 from rllib_pareto.core.process import one_torch_thread
-from rllib_pareto.core.rollouts import play, summarise
-from rllib_pareto.core.solution import Origin, Solution
-from rllib_pareto.envs.columns import Columns, as_columns
+from rllib_pareto.envs.adapters import Columns, as_columns
+from rllib_pareto.envs.creation import make_columns
+from rllib_pareto.evaluation.rollouts import play, summarise
+from rllib_pareto.evaluation.solution import Origin, Solution
+from rllib_pareto.inference import export
+from rllib_pareto.inference.agent import Agent
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib.policy import ParetoPolicy
 
 Source: TypeAlias = str | os.PathLike[str] | Checkpoint
 

@@ -18,16 +18,16 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils import metrics as keys
 from ray.rllib.utils.checkpoints import Checkpointable
 
-from rllib_pareto.core import episodes
-from rllib_pareto.core.crew import Crew, Weights, build_modules
-from rllib_pareto.core.environments import make_columns
-from rllib_pareto.core.problem import Problem
+from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.joint_policy import Crew, Weights, build_modules
 from rllib_pareto.core.process import paused_collector
-from rllib_pareto.core.rollouts import Outcome, candidate_plans, play
-from rllib_pareto.core.sampler import Episode, Sampler
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.columns import Columns, SingleAgentColumns
+from rllib_pareto.envs.adapters import Columns, SingleAgentColumns
+from rllib_pareto.envs.creation import make_columns
 from rllib_pareto.envs.rewards import reward_weights
+from rllib_pareto.evaluation.rollouts import Outcome, candidate_plans, play
+from rllib_pareto.rllib import episodes
+from rllib_pareto.sampling.sampler import Episode, Sampler
 
 
 class ColumnarRunner(EnvRunner, Checkpointable):

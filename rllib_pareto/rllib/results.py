@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rllib_pareto.core.problem import Problem
+from rllib_pareto.core.env_info import Problem
 from rllib_pareto.pareto.front import Front
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from ray.rllib.core.rl_module.rl_module import RLModule
 from ray.rllib.policy.sample_batch import SampleBatch
 
-from rllib_pareto.core import progress
-from rllib_pareto.core.distribution import HypervolumeDistribution, decayed_epsilon
-from rllib_pareto.core.problem import Problem, scoring_reference
+from rllib_pareto.core import tracking as progress
+from rllib_pareto.core.env_info import Problem, scoring_reference
+from rllib_pareto.core.spaces import Flattener
 from rllib_pareto.core.state import Stateful
-from rllib_pareto.envs.spaces import Flattener
+from rllib_pareto.rllib.distribution import HypervolumeDistribution, decayed_epsilon
 from rllib_pareto.traffic.observation import split
 
 Arrays = dict[str, np.ndarray]

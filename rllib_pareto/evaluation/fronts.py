@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rllib_pareto.core.crew import Weights, build_modules
-from rllib_pareto.core.rollouts import Outcome, candidate_plans, summarise
+from rllib_pareto.core.joint_policy import Weights, build_modules
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.core.solution import Origin, Solution
-from rllib_pareto.envs.columns import Columns
+from rllib_pareto.envs.adapters import Columns
+from rllib_pareto.evaluation.rollouts import Outcome, candidate_plans, summarise
+from rllib_pareto.evaluation.solution import Origin, Solution
 from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume, ranges

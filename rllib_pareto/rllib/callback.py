@@ -11,19 +11,20 @@ from ray.rllib.core.columns import Columns as Keys
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
-from rllib_pareto.core import compat, shipping
-from rllib_pareto.core.algorithm import ParetoAlgorithm
-from rllib_pareto.core.environments import make_columns
-from rllib_pareto.core.episodes import OBJECTIVE_RETURN_MEAN
-from rllib_pareto.core.problem import probe
-from rllib_pareto.core.results import front_results
-from rllib_pareto.core.rollouts import play, summarise
-from rllib_pareto.core.runner import ColumnarRunner
+from rllib_pareto.core.env_info import probe
 from rllib_pareto.core.seeds import env_seed
-from rllib_pareto.core.setup import reference_points
-from rllib_pareto.envs.columns import Columns
+from rllib_pareto.core.spaces import Flattener
+from rllib_pareto.envs.adapters import Columns
+from rllib_pareto.envs.creation import make_columns
 from rllib_pareto.envs.rewards import VECTOR_REWARD
-from rllib_pareto.envs.spaces import Flattener
+from rllib_pareto.evaluation.rollouts import play, summarise
+from rllib_pareto.rllib import broadcast as shipping
+from rllib_pareto.rllib.algorithm import ParetoAlgorithm
+from rllib_pareto.rllib.env_runner import ColumnarRunner
+from rllib_pareto.rllib.episodes import OBJECTIVE_RETURN_MEAN
+from rllib_pareto.rllib.results import front_results
+from rllib_pareto.rllib.runtime import private as compat
+from rllib_pareto.rllib.setup import reference_points
 
 SETTINGS = ("ref_point", "objective_names", "reference_front", "front_episodes")
 _EPISODES_UNDER_CHANCE = 10

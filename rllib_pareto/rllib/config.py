@@ -13,12 +13,12 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.util import log_once
 
-from rllib_pareto.core import compat
-from rllib_pareto.core.learner import ParetoLearner
-from rllib_pareto.core.module import ParetoModule
-from rllib_pareto.core.runner import ColumnarRunner
+from rllib_pareto.core.model import ParetoModule
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.rllib.env_runner import ColumnarRunner
+from rllib_pareto.rllib.learner import ParetoLearner
+from rllib_pareto.rllib.runtime import private as compat
 
 Count = Annotated[int, Meta(ge=1)]
 Whole = Annotated[int, Meta(ge=0)]

@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 from ray.rllib.policy.sample_batch import SampleBatch
 
-from rllib_pareto.core.module import STREAM, ParetoModule
+from rllib_pareto.core.model import STREAM, ParetoModule
 from rllib_pareto.core.seeds import env_seed
-from rllib_pareto.envs.columns import Columns, Step
+from rllib_pareto.envs.adapters import Columns, Step
 
 _STEPS_BETWEEN_SEEDS = 256  # seeding an env costs as much as several small steps
 

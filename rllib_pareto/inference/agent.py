@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core import export
-from rllib_pareto.core.crew import Crew
-from rllib_pareto.core.solution import Solution
+from rllib_pareto.core.joint_policy import Crew
+from rllib_pareto.evaluation.solution import Solution
+from rllib_pareto.inference import export
 from rllib_pareto.pareto import selection
 
 

@@ -1,0 +1,1 @@
+"""Agents, exports and loading them. Nothing here imports Ray."""

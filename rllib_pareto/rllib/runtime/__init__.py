@@ -1,0 +1,1 @@
+"""Starting Ray, and the private names of Ray that we depend on."""

@@ -1,0 +1,1 @@
+"""The loop that collects training steps. Nothing here imports Ray."""
