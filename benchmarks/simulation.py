@@ -54,7 +54,7 @@ def run_steps(engine: Any, changes: dict[int, list[tuple[str, int]]]) -> None:
 
 def bare_cityflow(scenario: Scenario, fixed_plan: bool) -> Any:
     return open_cityflow(
-        scenario.network, scenario.demand(), scenario.interval, fixed_plan, lane_change=False
+        scenario.network, scenario.demand().flows, scenario.interval, fixed_plan, lane_change=False
     )
 
 

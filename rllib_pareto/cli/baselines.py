@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
 
+from rllib_pareto.cli.options import Force, require_new
 from rllib_pareto.cli.scenario import SCENARIO_HELP
 
 if TYPE_CHECKING:
     from rllib_pareto.pareto import Front
 
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")  # pandas compresses by the suffix
 _SHOWN = {
     "travel_time": ".2f",
     "speed_score": ".4f",
@@ -49,8 +48,16 @@ def baselines(
     csv: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Write every metric and objective here.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Run the classical signal controllers on a scenario."""
+    if csv:
+        _require_csv_name(csv)
+        require_new(csv, force=force)
+
+    from rich.console import Console
+    from rich.progress import Progress
+
     from rllib_pareto.pareto import Front
     from rllib_pareto.traffic import baselines as classical
 
@@ -65,8 +72,6 @@ def baselines(
         "episode_seconds": episode_seconds,
         "max_red": max_red,
     }
-    if csv and not csv.absolute().parent.is_dir():
-        raise FileNotFoundError(f"{csv}: there is no folder {csv.parent}")
     env_config, controllers = classical.choose_protocol(protocol, controller)
     env_config |= {key: value for key, value in given.items() if value is not None}
     task = classical.as_task(env_config)
@@ -89,7 +94,16 @@ def baselines(
         _write(front, csv)
 
 
+def _require_csv_name(path: Path) -> None:
+    plain = Path(path.stem) if path.suffix.lower() in _COMPRESSED else path
+    if plain.suffix.lower() not in ("", ".csv", ".txt"):
+        raise ValueError(f"--csv writes CSV, which a {plain.suffix} file is not. Call it {plain.stem}.csv.")
+
+
 def _show(front: "Front") -> None:
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(box=None, pad_edge=False)
     table.add_column("controller", overflow="fold")
     for name in (*_SHOWN, *front.objectives):
@@ -98,6 +112,7 @@ def _show(front: "Front") -> None:
         shown = [format(metrics[name], form) for name, form in _SHOWN.items()]
         table.add_row(label, *shown, *(f"{value:.1f}" for value in point))
     Console(markup=False, emoji=False, width=1000).print(table)  # wide, so that no figure is cut short
+    typer.echo(f"Scored on {front.scored_on}.")
 
 
 def _write(front: "Front", path: Path) -> None:

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.table import Column, Table
 
 app = typer.Typer(help="List, download, generate and check traffic scenarios.", no_args_is_help=True)
 
@@ -15,6 +13,9 @@ SCENARIO_HELP = "A data set's name, a folder with a roadnet and a flow, or a Cit
 @app.command("list")
 def list_scenarios() -> None:
     """Show the named scenarios, and whether each is on this machine."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
     from rllib_pareto.traffic import datasets
 
     local, table = (

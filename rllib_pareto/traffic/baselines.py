@@ -8,6 +8,7 @@ import numpy as np
 
 from rllib_pareto.pareto import Front
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.pareto.outcomes import Outcome, summarise
 from rllib_pareto.traffic.control import SignalControl
 from rllib_pareto.traffic.controllers import (
     CONTROLLERS,
@@ -82,26 +83,18 @@ def evaluate_controllers(
     task = as_task(task)
     if not isinstance(controllers, Mapping):
         controllers = {name: make_controller(name) for name in controllers}
-    seeds, fronts = episode_seeds(task, episodes, seed), []
-    for label, controller in controllers.items():
-        fronts.append(_score(task, label, controller, seeds, gamma))
+    if not controllers:
+        raise ValueError("There is no controller to evaluate")
+    seeds, outcomes = episode_seeds(task, episodes, seed), []
+    for controller in controllers.values():
+        outcomes.append(
+            [Outcome.of(run_episode(task, controller, seed), gamma, task.metrics()) for seed in seeds]
+        )
         on_progress()
-    return Front.concatenate(fronts)
-
-
-def _score(task: SignalControl, label: str, controller: Controller, seeds: range, gamma: float) -> Front:
-    rewards, metrics = zip(
-        *((run_episode(task, controller, seed), task.metrics()) for seed in seeds), strict=True
-    )
-    returns = np.sum(rewards, axis=1)
-    return Front(
-        [returns.mean(axis=0)],
-        task.objectives,
-        discounted=[gamma ** np.arange(task.horizon) @ np.mean(rewards, axis=0)],
-        stderr=[returns.std(axis=0, ddof=1) / np.sqrt(len(seeds))] if len(seeds) > 1 else None,
-        metrics=[{name: float(np.mean([row[name] for row in metrics])) for name in metrics[0]}],
-        labels=[label],
-    )
+    front = summarise(outcomes, task.objectives)
+    front.labels = list(controllers)
+    front.scored_on = f"{len(seeds)} episode{'s' if len(seeds) > 1 else ''} of the {task.stream} traffic"
+    return front
 
 
 def weighted_controllers(

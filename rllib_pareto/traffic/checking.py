@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any, NamedTuple
+from warnings import catch_warnings
 
 from rllib_pareto.traffic.junctions import plan_junctions
 from rllib_pareto.traffic.real_cityflow import require_safe_flows
@@ -17,7 +18,8 @@ class Summary(NamedTuple):
 def check_scenario(source: Any, seconds: float = 3600) -> Summary:
     """Raises the error that an env would. The warnings are about things that run, but may not be meant."""
     scenario = load_scenario(source)
-    network, demand = scenario.network, scenario.demand()
+    with catch_warnings(action="ignore"):  # the summary has them
+        network, demand = scenario.network, scenario.demand()
     agents = [junction for junction in plan_junctions(network, Settings()) if junction.is_agent]
     trips = demand.trips(scenario.interval, max(round(seconds / scenario.interval), 1))
     facts = {
@@ -33,7 +35,7 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         "step length": scenario.interval,
         "depends on the seed": demand.has_lane_choice or scenario.lane_change,
     }
-    warnings = []
+    warnings = [demand.describe_unroutable()] if demand.unroutable else []
     if not agents:
         warnings.append("No intersection has two green phases, so there is nothing to control.")
     if not len(trips):

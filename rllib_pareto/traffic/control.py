@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,12 @@ from rllib_pareto.traffic.metrics import episode_metrics
 from rllib_pareto.traffic.objectives import Objectives, name_of
 from rllib_pareto.traffic.observation import LanesObserver, Layout, own_observer, queues_observer
 from rllib_pareto.traffic.readings import Readings
+from rllib_pareto.traffic.reference_point import below_random_play
 from rllib_pareto.traffic.replay import Replay, write_roadnet_log
-from rllib_pareto.traffic.scenario import as_list, load_scenario, pack
+from rllib_pareto.traffic.scenario import load_scenario, pack
 from rllib_pareto.traffic.settings import read_settings, whole_steps
 from rllib_pareto.traffic.simulation import Simulation
+from rllib_pareto.traffic.streams import STREAMS, Streams
 from rllib_pareto.traffic.wiring import road_groups, wire
 
 Step = tuple[np.ndarray, np.ndarray, bool]
@@ -53,6 +56,8 @@ class _Kernels:
 class SignalControl:
     """An episode is a pure function of the seed and the actions. docs/traffic.md describes `env_config`."""
 
+    simulation: Simulation
+
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
         self.settings = settings = read_settings(env_config)
         self.scenario = scenario = load_scenario(settings.scenario)
@@ -61,13 +66,11 @@ class SignalControl:
         self.episode_steps = whole_steps(settings.episode_seconds, scenario.interval, "episode_seconds")
         self.horizon = math.ceil(self.episode_steps / self.decision_steps)
 
-        flows = as_list((settings.evaluation and settings.evaluation_flows) or settings.flows or None)
-        demands = [scenario.demand(flow, settings.episode_seconds) for flow in flows]
-        self._simulations = [
-            open_simulation(settings.engine, scenario, demand, self.episode_steps) for demand in demands
-        ]
-        self.flow_count = len(demands)
-        self.is_random = scenario.lane_change or any(demand.has_lane_choice for demand in demands)
+        self._streams = Streams(scenario, settings, self.episode_steps)
+        self._next_seeds = dict.fromkeys(STREAMS, scenario.seed % SEEDS)
+        self._opened: dict[int, tuple[Simulation, _Kernels]] = {}
+        self._reference_point: list[float] | None = None
+        self.use_stream("evaluation" if settings.evaluation else "training")
 
         junctions, groups = (
             plan_junctions(self.network, settings),
@@ -79,7 +82,6 @@ class SignalControl:
         self.control = wire(self.network, junctions, groups, settings, scenario.interval)
         self._blank = [array.copy() for array in self.control]
         self._actions = np.zeros(len(self.agents), np.int64)
-        self._bound = [_Kernels(simulation, self.control, self._actions) for simulation in self._simulations]
 
         cost_names = [*COSTS, *(f"waiting_{group}" for group in groups)]
         self.readings = Readings(self.control, self.network.lane_ids, cost_names, scenario.interval)
@@ -96,24 +98,43 @@ class SignalControl:
 
         self.watchers: list[Watcher] = []  # called after every step of the engine
         self._replay: list[Watcher] = []
-        self._next_seed = scenario.seed % SEEDS
-        self._begin(self._next_seed)
+        self._begin(self._next_seeds[self.stream])
         low = -np.inf if callable(settings.observation) else 0.0
         self.observation_space = Box(low, np.inf, self._observe().shape[1:], np.float32)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the settings and the episode so far. The arrays' views and kernels are made afresh."""
-        flow = self._simulations.index(self.simulation)
-        state = (flow, self.simulation.snapshot(), self.control, self.elapsed_steps, self._next_seed)
+        episode = (self._flow, self.simulation.snapshot(), self.control, self.elapsed_steps)
+        state = (self.stream, self._next_seeds, *episode)
         return SignalControl, (pack(msgspec.structs.asdict(self.settings)),), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        flow, snapshot, control, elapsed_steps, self._next_seed = state
-        self._begin(flow)
+        stream, next_seeds, flow, snapshot, control, self.elapsed_steps = state
+        self.use_stream(stream)
+        self._next_seeds.update(next_seeds)
+        self._load_flow(flow)
         self.simulation.restore(snapshot)
-        self._kernels = self._bound[flow] = _Kernels(self.simulation, self.control, self._actions)
+        self._kernels = _Kernels(self.simulation, self.control, self._actions)
+        self._opened[flow] = self.simulation, self._kernels
         _overwrite(self.control, control)
-        self.elapsed_steps = elapsed_steps
+
+    def use_stream(self, stream: str) -> None:
+        """Take the flows of "training", "validation" or "evaluation" from the next reset on."""
+        self.flow_count = len(self._streams.flows(stream))
+        self.is_random = self._streams.is_random(stream)
+        self.stream = stream
+
+    def stream_data(self, stream: str) -> list[str]:
+        """A digest for each of the stream's flows. Flows that bring the same vehicles have the same one."""
+        return self._streams.digests(stream)
+
+    def reference_point(self) -> list[float]:
+        """The default reference for hypervolumes on the evaluation stream. This task is left as it is."""
+        if self._reference_point is None:
+            settings = msgspec.structs.asdict(self.settings) | {"evaluation": True, "replay": None}
+            with closing(SignalControl(settings)) as twin:
+                self._reference_point = below_random_play(twin)
+        return list(self._reference_point)
 
     def _choose_observation(self) -> None:
         observation, control = self.settings.observation, self.control
@@ -134,16 +155,28 @@ class SignalControl:
         else:
             raise unknown_name("traffic observation", str(observation), ["lanes", "queues"])
 
+    def observe(self) -> np.ndarray:
+        """The current observations, (agents, size)."""
+        return self._observe()
+
     def reset(self, seed: int | None = None) -> np.ndarray:
-        """Start an episode on flow `seed % flow_count`. Without a seed, take the one after the last."""
-        seed = self._next_seed if seed is None else int(seed)
-        self._next_seed = seed + 1
+        """Start an episode on flow `seed % flow_count`. Without a seed, take the stream's next one."""
+        seed = self._next_seeds[self.stream] if seed is None else int(seed)
+        self._next_seeds[self.stream] = seed + 1
         self._begin(seed)
         return self._observe()
 
+    def _load_flow(self, flow: int) -> None:
+        """Make a flow's simulation the current one. It is opened on first use."""
+        if flow not in self._opened:
+            demand = self._streams.demands[flow]
+            simulation = open_simulation(self.settings.engine, self.scenario, demand, self.episode_steps)
+            self._opened[flow] = simulation, _Kernels(simulation, self.control, self._actions)
+        self._flow = flow
+        self.simulation, self._kernels = self._opened[flow]
+
     def _begin(self, seed: int) -> None:
-        flow = seed % self.flow_count
-        self.simulation, self._kernels = self._simulations[flow], self._bound[flow]
+        self._load_flow(self._streams.flows(self.stream)[seed % self.flow_count])
         # Without a choice of lanes the seed only breaks exact ties. Fixing it makes such episodes repeat.
         self.simulation.reset(seed % SEEDS if self.is_random else self.scenario.seed)
         _overwrite(self.control, self._blank)
@@ -228,5 +261,5 @@ class SignalControl:
         return frames
 
     def close(self) -> None:
-        for simulation in self._simulations:
+        for simulation, _ in self._opened.values():
             simulation.close()

@@ -57,7 +57,9 @@ class Engine:
         scenario, self._config, base = load_config(Path(config_file))
         self._network, self._prefix = scenario.network, os.path.join(base.absolute(), self._config.dir)
         fixed_plan = not self._config.rl_traffic_light
-        self._simulation = open_simulation(engine, scenario, scenario.demand(), _FIRST_STEPS, fixed_plan)
+        self._simulation = open_simulation(
+            engine, scenario, scenario.demand(), _FIRST_STEPS, fixed_plan, repeatable=False
+        )
         self._simulation.seed(scenario.seed)
         self._inputs = [
             Path(name).resolve() for name in (config_file, scenario.roadnet.name, scenario.flow.name)

@@ -49,16 +49,18 @@ def search_plans(
     episodes: int | None = None,
     on_progress: Callable[[], None] = lambda: None,
 ) -> Front:
-    """The non-dominated plans. A plan gives each action a green time, which all intersections share.
+    """The plans that no other beats on the validation stream, scored on the evaluation stream.
 
-    Plans are chosen on the training flows, and scored on the evaluation flows. Where the traffic is random,
-    they are chosen on other seeds than those they are scored on.
+    A plan gives each action a green time, which all intersections share. Where the traffic is random, plans
+    are picked on other seeds than those they are scored on.
     """
     if population < 2 or generations < 1:
         raise ValueError("The search needs a population of at least 2, and at least 1 generation")
-    training, scoring = (SignalControl({**(env_config or {}), "evaluation": flag}) for flag in (False, True))
+    task = SignalControl({**(env_config or {}), "evaluation": True})
+    picking_seed = episode_seeds(task, episodes, seed).stop
+    task.use_stream("validation")
     # Even plans of every cycle length, then uneven ones: in a uniform sample few plans have a short cycle.
-    random, size = np.random.default_rng(seed), training.action_count
+    random, size = np.random.default_rng(seed), task.action_count
     lengths = np.geomspace(2 * SHORTEST_GREEN, LONGEST_GREEN, population)[:, None]
     unevenness = np.where(np.arange(population)[:, None] % 3, random.random((population, size)), 1)
     algorithm = NSGA2(
@@ -67,7 +69,16 @@ def search_plans(
         crossover=SBX(eta=3, vtype=float, repair=RoundingRepair()),
         mutation=PM(eta=3, vtype=float, repair=RoundingRepair()),
     )
-    problem = _PlanProblem(training, episode_seeds(scoring, episodes, seed).stop, on_progress)
+    problem = _PlanProblem(task, picking_seed, on_progress)
     result = minimize(problem, algorithm, ("n_gen", generations), seed=seed)
-    best = {_label(plan): plan for plan in _plans(np.atleast_2d(result.X))}
-    return evaluate_controllers(scoring, best, episodes, seed).non_dominated()
+    plans = {_label(plan): plan for plan in _plans(np.atleast_2d(result.X))}
+    picked = evaluate_controllers(task, plans, task.flow_count, picking_seed).non_dominated()
+
+    task.use_stream("evaluation")
+    front = evaluate_controllers(task, {label: plans[label] for label in picked.labels}, episodes, seed)
+    picking_data, scoring_data = task.stream_data("validation"), task.stream_data("evaluation")
+    if set(picking_data) & set(scoring_data):
+        front.scored_on += ", which also picked the plans" + (" on other seeds" if task.is_random else "")
+    if task.is_random or picking_data != scoring_data:
+        front.validation = picked
+    return front

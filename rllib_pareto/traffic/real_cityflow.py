@@ -6,6 +6,7 @@ import os
 import tempfile
 import weakref
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,8 +21,15 @@ from rllib_pareto.traffic.kernels.records import NONE, World
 from rllib_pareto.traffic.network import Network
 from rllib_pareto.traffic.simulation import Simulation, Snapshot
 
+
+@dataclass
+class _Instance:
+    engine: Any
+    pushed: int = 0  # CityFlow numbers the vehicles of `push_vehicle` on through every reset
+
+
 # Destroying a CityFlow engine can hang for ever, so none is destroyed: idle ones wait here to be reused.
-_idle: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+_idle: dict[tuple[Any, ...], list[_Instance]] = defaultdict(list)
 
 
 def import_cityflow() -> Any:
@@ -60,18 +68,17 @@ def _with_all_red(node: formats.Boundary) -> formats.Boundary:
 
 
 def open_cityflow(
-    network: Network, demand: Demand, interval: float, fixed_plan: bool, lane_change: bool
+    network: Network, flows: list[formats.Flow], interval: float, fixed_plan: bool, lane_change: bool
 ) -> Any:
     """A `cityflow.Engine` that is never destroyed. It reads checked, rewritten copies of the files."""
     cityflow, roadnet = import_cityflow(), network.roadnet
-    require_safe_flows(network, demand, interval)
     if not fixed_plan:
         roadnet = replace(roadnet, intersections=list(map(_with_all_red, roadnet.intersections)))
     with tempfile.TemporaryDirectory() as folder:
         config = formats.Config(
             interval, 0, f"{folder}/", "roadnet", "flow", not fixed_plan, False, lane_change
         )
-        for name, content in (("config", config), ("roadnet", roadnet), ("flow", demand.flows)):
+        for name, content in (("config", config), ("roadnet", roadnet), ("flow", flows)):
             Path(folder, name).write_bytes(msgspec.json.encode(content))
         engine = cityflow.Engine(f"{folder}/config", thread_num=1)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))  # it must outlive the interpreter's shutdown too
@@ -79,7 +86,11 @@ def open_cityflow(
 
 
 class CityFlowSimulation(Simulation):
-    """Steps the real engine, and copies its vehicles into the `World` after each step."""
+    """Steps the real engine, and copies its vehicles into the `World` after each step.
+
+    CityFlow disables an unroutable flow for good, which changes the random numbers of later runs. Where runs
+    must repeat, it therefore gets no flows, and each vehicle is pushed in at its time instead.
+    """
 
     def __init__(
         self,
@@ -88,14 +99,21 @@ class CityFlowSimulation(Simulation):
         interval: float,
         steps: int,
         fixed_plan: bool,
+        repeatable: bool,
         lane_change: bool,
     ) -> None:
         import_cityflow()
-        super().__init__(network, demand, interval, steps, fixed_plan)
+        self._pushes = repeatable and bool(demand.unroutable)
+        super().__init__(network, demand, interval, steps, fixed_plan, repeatable)
+        require_safe_flows(network, demand, interval)
         self._process = os.getpid()
-        key = (self._process, network.document, demand.document, interval, fixed_plan, lane_change)
-        self._real = _idle[key].pop() if _idle[key] else open_cityflow(network, demand, *key[3:])
-        self._release = weakref.finalize(self, _idle[key].append, self._real)
+        options = (interval, fixed_plan, lane_change)
+        idle = _idle[self._process, network.document, None if self._pushes else demand.document, *options]
+        flows = [] if self._pushes else demand.flows
+        self._instance = idle.pop() if idle else _Instance(open_cityflow(network, flows, *options))
+        self._real = self._instance.engine
+        is_reusable = self._pushes or not demand.unroutable
+        self._release = weakref.finalize(self, (idle if is_reusable else []).append, self._instance)
         self._track_index = {name: index for index, name in enumerate(network.track_ids)}
         self.reset(0)
 
@@ -113,6 +131,12 @@ class CityFlowSimulation(Simulation):
         super().adopt(world, planned_steps)
         cars = np.arange(len(world.trips))
         self._car_index = dict(zip(self.vehicle_ids(cars), cars.tolist(), strict=True))
+        self._births: dict[int, list[tuple[int, int]]] = defaultdict(list)  # (flow, car) by step
+        if self._pushes:
+            for car, (step, flow) in enumerate(world.trips[["step", "flow"]].tolist()):
+                self._births[step].append((flow, car))
+            for step, flow in world.false_starts.tolist():
+                self._births[step].append((flow, NONE))
 
     def snapshot(self) -> NoReturn:
         raise TypeError('Snapshots and pickling need engine="builtin".')
@@ -127,6 +151,8 @@ class CityFlowSimulation(Simulation):
     def reset(self, seed: int | None) -> None:
         self.real.reset()
         super().reset(seed)
+        if self._pushes:
+            self._car_index.clear()
         self._shown = self.world.lights["phase"].copy()
 
     def close(self) -> None:
@@ -141,6 +167,7 @@ class CityFlowSimulation(Simulation):
             for light in np.flatnonzero(phases != self._shown):
                 real.set_tl_phase(self.network.intersections[light].id, int(phases[light]))
             self._shown[:] = phases
+        self._push_vehicles()
         real.next_step()
         # Ids that are not ours are the shadows of lane changers.
         speeds, distances = real.get_vehicle_speed(), real.get_vehicle_distance()
@@ -149,6 +176,13 @@ class CityFlowSimulation(Simulation):
         positions = np.array([distances[name] for name in names], float)
         tracks = self._read_tracks(names, cars, positions)
         mirror_step(self.world, cars, tracks, positions, np.array([speeds[name] for name in names], float))
+
+    def _push_vehicles(self) -> None:
+        for index, car in sorted(self._births.get(int(self.status["step"]), ())):
+            flow = self.demand.flows[index]
+            self._real.push_vehicle(msgspec.to_builtins(flow.vehicle), flow.route)
+            self._car_index[f"manually_pushed_{self._instance.pushed}"] = car
+            self._instance.pushed += 1
 
     def _read_tracks(self, names: list[str], cars: np.ndarray, positions: np.ndarray) -> np.ndarray:
         lanes = self._real.get_lane_vehicles()

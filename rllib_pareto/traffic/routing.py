@@ -19,6 +19,10 @@ class _Reached:
         return self.cost < other.cost  # ties are left to the heap, as in CityFlow
 
 
+class NoRouteError(ValueError):
+    """The roads exist, but no vehicle can drive the route. CityFlow leaves such a flow out."""
+
+
 class Router:
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -48,8 +52,10 @@ class Router:
             if road not in self._successors:
                 raise ValueError(f"unknown road {road!r}")
         anchors = [road for road, _ in groupby(route)]
-        if len(anchors) < 2:
-            raise ValueError(f"a route needs at least two roads, but it has {anchors}")
+        if not anchors:
+            raise ValueError("a route needs at least two roads, but it has none")
+        if len(anchors) == 1:
+            raise NoRouteError(f"its only road is {anchors[0]!r}")
         roads = anchors[:1]
         for gap in pairwise(anchors):
             if gap not in self._gaps:
@@ -76,7 +82,7 @@ class Router:
         self._searched += len(before)
         limits.require_at_most(self._searched, limits.ROUTE_SEARCH_ROADS, "roads searched for gaps in routes")
         if target not in before:
-            raise ValueError(f"no way leads from road {start!r} to road {target!r}")
+            raise NoRouteError(f"no way leads from road {start!r} to road {target!r}")
         path = [target]
         while before[path[-1]] != start:
             path.append(before[path[-1]])

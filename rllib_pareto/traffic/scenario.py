@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,11 +19,12 @@ from rllib_pareto.traffic.network import Network
 from rllib_pareto.traffic.options import read_options
 from rllib_pareto.traffic.resampling import resample
 
-FLOW_KEYS = ("flows", "evaluation_flows")
+FLOW_KEYS = ("flows", "validation_flows", "evaluation_flows")
 
 # Keyed by content, so that many envs share one copy and an edited file is read afresh.
 _network = lru_cache(maxsize=4)(Network)
-_demand = lru_cache(maxsize=16)(Demand)
+_demand = lru_cache(maxsize=64)(Demand)
+_resample = lru_cache(maxsize=64)(resample)
 
 
 class _Files(msgspec.Struct):
@@ -61,10 +63,13 @@ class Scenario:
         """The scenario's own flow, or one given as in `env_config["flows"]`."""
         if isinstance(flow, Mapping) and "resample" in flow:
             variant = read_options(flow, _Resampled, "flow")
-            document = resample(self.demand(variant.flow, seconds), variant.resample, math.ceil(seconds))
+            document = _resample(self.demand(variant.flow, seconds), variant.resample, math.ceil(seconds))
         else:
             document = self.flow_document(flow)
-        return _demand(document, self.network)
+        demand = _demand(document, self.network)
+        if demand.unroutable:
+            warnings.warn(demand.describe_unroutable(), stacklevel=1)  # one place, so that it shows once
+        return demand
 
     def flow_document(self, flow: Any) -> Document:
         if flow is None:

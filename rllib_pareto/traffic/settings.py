@@ -31,6 +31,7 @@ class Settings(msgspec.Struct):
     episode_seconds: Seconds = 3600.0
     max_red: Seconds | None = None
     flows: Any = None
+    validation_flows: Any = None
     evaluation_flows: Any = None
     evaluation: bool = False
     road_groups: dict[str, list[str]] = {}

@@ -20,14 +20,24 @@ class Snapshot(NamedTuple):
 
 
 class Simulation:
-    """Holds the `World` and keeps its list of trips ahead of the clock."""
+    """Holds the `World` and keeps its list of trips ahead of the clock.
+
+    An unroutable flow draws random numbers when it starts. CityFlow then disables it for good, so its first
+    run differs from those after a reset. With `repeatable`, every run is like the first.
+    """
 
     def __init__(
-        self, network: Network, demand: Demand, interval: float, steps: int, fixed_plan: bool = False
+        self,
+        network: Network,
+        demand: Demand,
+        interval: float,
+        steps: int,
+        fixed_plan: bool = False,
+        repeatable: bool = True,
     ) -> None:
         if fixed_plan:
             network.require_fixed_plans()
-        self.network, self.demand, self.interval = network, demand, interval
+        self.network, self.demand, self.interval, self.repeatable = network, demand, interval, repeatable
         status = np.zeros(1, records.STATUS)
         status["interval"], status["fixed_plan"] = interval, fixed_plan
         trips = demand.trips(interval, steps)
@@ -40,6 +50,7 @@ class Simulation:
             twister=np.zeros(TWISTER_WORDS, np.int64),
             buckets=np.zeros(len(trips) + 1024, np.int32),
             trips=trips,
+            false_starts=demand.false_starts(interval, steps),
             kinds=demand.kinds(interval),
             paths=demand.paths,
             starts=demand.starts,
@@ -74,10 +85,10 @@ class Simulation:
         self.adopt(_copy(snapshot.world), snapshot.planned_steps)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.network, self.demand, self.interval, self.snapshot()
+        return self.network, self.demand, self.interval, self.repeatable, self.snapshot()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.network, self.demand, self.interval, snapshot = state
+        self.network, self.demand, self.interval, self.repeatable, snapshot = state
         self.restore(snapshot)
 
     def seed(self, seed: int) -> None:
@@ -86,6 +97,8 @@ class Simulation:
     def reset(self, seed: int | None) -> None:
         """Without a seed the random generator carries on."""
         self._clear()
+        if self.repeatable:
+            self.status["false_starts"] = 0
         if seed is not None:
             self.seed(seed)
 
@@ -105,7 +118,10 @@ class Simulation:
         steps = max(min(math.ceil(self.planned_steps * 1.25), limits.STEPS), self.planned_steps + 1)
         trips = self.demand.trips(self.interval, steps)
         cars, running = np.resize(self.world.cars, len(trips)), np.resize(self.world.running, len(trips))
-        self.adopt(self.world._replace(trips=trips, cars=cars, running=running), steps)
+        false_starts = self.demand.false_starts(self.interval, steps)
+        self.adopt(
+            self.world._replace(trips=trips, false_starts=false_starts, cars=cars, running=running), steps
+        )
 
     def raise_overrun(self) -> None:
         car = self.status["overrun"]

@@ -48,14 +48,12 @@ def wire(
     )
     signals = np.zeros(len(agents) + 1, records.SIGNAL)
     greens = np.zeros((len(agents), green_count), np.int32)
+    clearances = np.zeros_like(greens)
     serves = np.zeros((len(agents), green_count, movement_count), bool)
     for index, agent in enumerate(agents):
-        signals[["light", "green_count", "clearance_phase"]][index] = (
-            agent.light,
-            len(agent.greens),
-            agent.clearance,
-        )
+        signals[["light", "green_count"]][index] = agent.light, len(agent.greens)
         greens[index, : len(agent.greens)] = agent.greens
+        clearances[index, : len(agent.greens)] = agent.clearances
         serves[index, : len(agent.greens), : len(agent.movements)] = agent.serves
     movements, movement_lanes = _movements(agents, movement_count)
     sensors = np.zeros(network.lane_count, records.SENSOR)
@@ -65,6 +63,7 @@ def wire(
         first_phases=np.array([junction.greens[0] for junction in junctions], np.int64),
         signals=signals,
         greens=greens,
+        clearances=clearances,
         serves=serves,
         allowed=np.zeros(greens.shape, bool),
         movements=movements,

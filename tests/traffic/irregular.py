@@ -123,16 +123,19 @@ def document(content):
     return Document("test", json.dumps(content).encode())
 
 
-def make_flows(rng, roadnet, interval):
-    """Routes name two or three roads anywhere, so most have gaps. Impossible ones are left out."""
+def make_flows(rng, roadnet, interval, keep_unroutable):
+    """Routes name two or three roads anywhere, so most have gaps. Those that crash CityFlow are left out."""
     network, names = Network(document(roadnet)), [road["id"] for road in roadnet["roads"]]
     vehicles, flows = [make_vehicle(rng) for _ in range(3)], []
     for _ in range(150):
         flow = {"vehicle": rng.choice(vehicles), "route": rng.sample(names, rng.choice([2, 2, 3]))}
         flow |= {"interval": rng.choice([3, 7.3, 15, 30]), "startTime": rng.randrange(60)}
         flow["endTime"] = rng.choice([-1, flow["startTime"], 150])
+        demand = Demand(document([flow]), network)
+        if demand.unroutable:
+            flows += [flow] if keep_unroutable else []
+            continue
         try:
-            demand = Demand(document([flow]), network)
             require_safe_flows(network, demand, interval)
         except ValueError:
             continue
@@ -158,11 +161,11 @@ def write_scenario(folder, roadnet, flows, **config):
     return Path(folder, "config.json")
 
 
-def write_irregular(folder, seed):
+def write_irregular(folder, seed, keep_unroutable=False):
     """Odd seeds step by 0.5 s, and every fourth follows the roadnet's own plans."""
     rng, interval = random.Random(seed), 0.5 if seed % 2 else 1.0
     roadnet = make_roadnet(rng)
-    flows = make_flows(rng, roadnet, interval)
+    flows = make_flows(rng, roadnet, interval, keep_unroutable)
     return write_scenario(
         folder, roadnet, flows, interval=interval, seed=seed - 3, rlTrafficLight=seed % 4 != 2
     )

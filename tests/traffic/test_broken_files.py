@@ -33,8 +33,6 @@ def change(content, path, value):
     ("path", "value", "message"),
     [
         (("route",), ["road_0_1_0", "road_x"], "flow 1: unknown road 'road_x'"),
-        (("route",), EASTWARD[::-1], "flow 1: no way.*road_1_1_0.*road_0_1_0"),
-        (("route",), EASTWARD[:1], "flow 1.*two roads"),
         (("route",), [], "flow 1.*two roads"),
         (("interval",), 0, r"\[1\].interval"),
         (("interval",), 1e-300, "vehicles: more than the limit"),
@@ -161,6 +159,7 @@ def runs_or_names_the_file(folder, engine):
         assert str(folder) in str(error)
 
 
+@pytest.mark.filterwarnings("ignore:.*no vehicle can drive")
 @fuzz
 @given(data=st.data())
 def test_fuzzed_values(tmp_path, engine, data):

@@ -49,6 +49,23 @@ def test_generate_check_and_run(tmp_path):
         invoke("scenario", "generate", folder)
 
 
+def test_baselines_replaces_a_file_only_when_forced(tmp_path):
+    csv = tmp_path / "table.csv"
+    csv.write_text("mine")
+    with pytest.raises(FileExistsError, match="--force"):
+        invoke("baselines", "--scenario", tmp_path / "never read", "--csv", csv)
+    assert csv.read_text() == "mine"
+    invoke("baselines", "--controller", "demand", "--episode-seconds", 20, "--csv", csv, "--force")
+    assert pd.read_csv(csv)["controller"].tolist() == ["demand"]
+
+
+@pytest.mark.parametrize("name", ["table.xlsx", "table.JSON", "table.tsv.gz"])
+def test_baselines_refuses_a_name_that_promises_another_format(tmp_path, name):
+    with pytest.raises(ValueError, match=r"writes CSV.*table\.csv"):
+        invoke("baselines", "--episode-seconds", 20, "--csv", tmp_path / name)
+    assert not any(tmp_path.iterdir())
+
+
 def test_check_warns_of_an_empty_scenario(tmp_path):
     invoke("scenario", "generate", tmp_path, "--vehicles-per-hour", 0)
     assert "warning: No vehicle" in invoke("scenario", "check", tmp_path)

@@ -69,6 +69,47 @@ def test_all_red_is_added_when_phase_0_is_an_ordinary_green(make):
     assert [frame.green[approaches].sum() for frame in frames[39:44]] == [6, 0, 0, 0, 6]
 
 
+def with_phases(*phases):
+    """The crossroads with these (seconds, road links). Links 1 and 7 run east-west, 4 and 10 north-south."""
+    roadnet = grid_roadnet()
+    listed = [{"time": time, "availableRoadLinks": links} for time, links in phases]
+    node(roadnet)["trafficLight"]["lightphases"] = listed
+    return roadnet
+
+
+@pytest.mark.parametrize(
+    ("phases", "shown"),
+    [
+        # Each yellow keeps a part of its green.
+        ([(30, [0, 1, 7]), (3, [0]), (30, [3, 4, 10]), (3, [3])], [0, 0, 1, 2, 3, 0]),
+        # The list starts with the last green's yellow.
+        ([(5, [3]), (30, [0, 1, 7]), (5, [0]), (30, [3, 4, 10])], [1, 1, 2, 3, 0, 1]),
+        # An all red follows one yellow, and serves for the green that has none.
+        ([(30, [0, 1, 7]), (3, [0]), (2, []), (30, [3, 4, 10])], [0, 0, 1, 3, 2, 0]),
+        # Another green's yellow does not.
+        ([(30, [0, 1, 7]), (3, [0]), (30, [3, 4, 10])], [0, 0, 1, 2, 3, 0]),
+        # A longer phase is a green, although it serves what the yellow does.
+        ([(30, [0, 1, 7]), (3, [0]), (6, [0]), (3, []), (30, [4, 10]), (3, [])], [0, 0, 1, 2, 3, 4, 5, 0]),
+        ([(30, [0, 1, 7]), (3, [0]), (6, [0])], [0, 0, 1, 2, 1, 0]),
+        # A short phase that starts a movement is a green too.
+        ([(30, [1, 7]), (3, [1]), (4, [4]), (3, [])], [0, 0, 1, 2, 3, 0]),
+    ],
+)
+def test_each_green_of_a_converted_light_has_its_own_clearance(make, phases, shown):
+    task = make([], with_phases(*phases), decision_interval=2, clearance=1)
+    assert phases_shown(task, [*range(task.action_count), 0]) == shown
+
+
+def test_the_greens_of_the_data_sets(reference):
+    eight = [1, 2, 3, 4, 5, 6, 7, 8]
+    expected = dict.fromkeys(["hangzhou_1x1", "hangzhou_4x4", "jinan_3x4", "manhattan_16x3"], (eight,))
+    expected |= dict.fromkeys(["los_angeles_1x4", "atlanta_1x5"], (eight[:2], eight[:4]))
+    for name, greens in expected.items():
+        junctions = SignalControl({"scenario": name, "episode_seconds": 20}).junctions
+        assert {tuple(junction.greens) for junction in junctions} == set(map(tuple, greens))
+        assert {phase for junction in junctions for phase in junction.clearances} == {0}
+
+
 def test_greens_and_clearance_can_be_chosen(make):
     task = make([], phases={CENTRE: [4, 2]}, clearance_phase="all_red", decision_interval=4, clearance=1)
     assert phases_shown(task, [0, 1]) == [4, 4, 4, 4, 9, 2, 2, 2]

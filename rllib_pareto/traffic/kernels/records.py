@@ -26,13 +26,17 @@ def _record(reals: str = "", integers: str = "") -> np.dtype:
     return np.dtype(fields, align=True)
 
 
-STATUS = _record("interval finished_steps", "step spawned running finished overrun draw fixed_plan")
+STATUS = _record(
+    "interval finished_steps", "step spawned running finished overrun draw fixed_plan false_starts"
+)
 KIND = _record(
     "length width min_gap max_speed headway max_accel usual_accel max_decel usual_decel horizon "
     "max_stopping usual_stopping"  # 1 / (2 * deceleration): the braking distance per squared speed
 )
 # `lane_order` names the trip that takes this trip's turn at drawing a first lane.
 TRIP = _record(integers="step flow number kind first_start start_count lane_order")
+# A vehicle without a route. It draws its random numbers and vanishes.
+FALSE_START = _record(integers="step flow")
 FLOW = _record("interval", "first_step end_step kind first_start start_count first_road")
 CAR = _record(
     "position speed next_speed metered_speed",
@@ -60,6 +64,7 @@ class World(NamedTuple):
     twister: np.ndarray  # the random generator's words
     buckets: np.ndarray  # the living cars, hashed by priority
     trips: np.ndarray  # in order of spawning
+    false_starts: np.ndarray  # in order; the first `status.false_starts` have happened
     kinds: np.ndarray
     paths: np.ndarray  # runs of tracks, each ended by NONE or DEAD_END
     starts: np.ndarray  # where in `paths` each choice of first lane begins
@@ -71,9 +76,7 @@ class World(NamedTuple):
 
 
 # `green` is the action in force. Its phase shows from step `green_from`, after any clearance.
-SIGNAL = _record(
-    "longest_wait_sum", "light green_count clearance_phase green green_from switches longest_wait"
-)
+SIGNAL = _record("longest_wait_sum", "light green_count green green_from switches longest_wait")
 # `first_lane:first_exit` and `first_exit:end` are slices of `Control.movement_lanes`.
 MOVEMENT = _record(integers="first_lane first_exit end red_from")
 # Sums since the last decision. `agent` controls the lane's end and `upstream` its start.
@@ -109,6 +112,7 @@ class Control(NamedTuple):
     first_phases: np.ndarray  # (lights,): what each light shows when an episode starts
     signals: np.ndarray  # (agents + 1,)
     greens: np.ndarray  # (agents, P): the light's phase for each action
+    clearances: np.ndarray  # (agents, P): the phase that follows that green on a change
     serves: np.ndarray  # (agents, P, M)
     allowed: np.ndarray  # (agents, P)
     movements: np.ndarray  # (agents, M)

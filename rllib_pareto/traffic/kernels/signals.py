@@ -51,9 +51,9 @@ def _change(world: World, control: Control, agent: int, green: int) -> None:
     for movement in range(control.movements.shape[1]):
         if control.serves[agent, signal.green, movement]:
             control.movements[agent, movement].red_from = step
+    show_phase(world, np.int64(signal.light), np.int64(control.clearances[agent, signal.green]))
     signal.green, signal.green_from = green, step + control.rules[0].clearance_steps
     signal.switches += 1
-    show_phase(world, np.int64(signal.light), np.int64(signal.clearance_phase))
 
 
 @kernel

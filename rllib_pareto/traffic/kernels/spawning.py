@@ -51,18 +51,35 @@ def _draw(status: Record, words: np.ndarray) -> int:
 
 
 @inlined
-def _draw_priority(world: World, index: int) -> None:
-    """Give a car a priority that no living car has."""
+def _draw_priority(world: World) -> np.int32:
+    """A priority that no living car has."""
     while True:
         priority = np.int32(_draw(world.status[0], world.twister))
-        bucket = priority % len(world.buckets)
-        other = world.buckets[bucket]
+        other = world.buckets[priority % len(world.buckets)]
         while other != NONE and world.cars[other].priority != priority:
             other = world.cars[other].same_bucket
         if other == NONE:
-            world.cars[index].priority, world.cars[index].same_bucket = priority, world.buckets[bucket]
-            world.buckets[bucket] = index
+            _draw(world.status[0], world.twister)  # CityFlow goes on to draw a thread for the vehicle
+            return priority
+
+
+@inlined
+def _create_car(world: World, index: int) -> None:
+    car = world.cars[index]
+    car.admitted, car.finished, car.priority = NEVER, NONE, _draw_priority(world)
+    bucket = car.priority % len(world.buckets)
+    car.same_bucket, world.buckets[bucket] = world.buckets[bucket], index
+
+
+@inlined
+def _draw_for_false_starts(world: World, before_flow: int) -> None:
+    status = world.status[0]
+    while status.false_starts < len(world.false_starts):
+        start = world.false_starts[status.false_starts]
+        if start.step != status.step or start.flow >= before_flow:
             return
+        _draw_priority(world)
+        status.false_starts += 1
 
 
 @inlined
@@ -100,9 +117,9 @@ def spawn(world: World) -> None:
     status = world.status[0]
     first = status.spawned
     while status.spawned < len(world.trips) and world.trips[status.spawned].step == status.step:
-        world.cars[status.spawned].admitted, world.cars[status.spawned].finished = NEVER, NONE
-        _draw_priority(world, status.spawned)
-        _draw(status, world.twister)  # CityFlow draws a thread for the vehicle
+        _draw_for_false_starts(world, world.trips[status.spawned].flow)
+        _create_car(world, status.spawned)
         status.spawned += 1
+    _draw_for_false_starts(world, NEVER)
     for index in range(first, status.spawned):
         _join_buffer(world, world.trips[index].lane_order)
