@@ -10,10 +10,10 @@ from typing import Any
 
 from benchmarks.tables import HAS_CITYFLOW, Row, print_table, print_versions, spread
 from rllib_pareto.pareto import Front
-from rllib_pareto.traffic import datasets
 from rllib_pareto.traffic.baselines import PROTOCOLS, SWEPT, evaluate_controllers, sweep
 from rllib_pareto.traffic.controllers import Demand, FixedTime, MaxPressure, Random, Sotl
 from rllib_pareto.traffic.plan_search import search_plans
+from rllib_pareto.traffic.scenario import datasets
 
 CITY_SETTINGS = {"decision_interval": 15, "clearance": 5, "phases": 4}
 CONTROLLERS = {

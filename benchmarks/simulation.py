@@ -18,10 +18,11 @@ from typing import Any
 import msgspec
 
 from benchmarks.tables import HAS_CITYFLOW, Row, cpu_milliseconds, print_table, print_versions, spread
-from rllib_pareto.traffic import Engine, SignalControl, datasets, formats
+from rllib_pareto.traffic import Engine, SignalControl
 from rllib_pareto.traffic.controllers import act_on_observations
-from rllib_pareto.traffic.real_cityflow import open_cityflow
-from rllib_pareto.traffic.scenario import Scenario, load_scenario
+from rllib_pareto.traffic.engines.cityflow.guards import open_cityflow
+from rllib_pareto.traffic.files import formats
+from rllib_pareto.traffic.scenario import Scenario, datasets, load_scenario
 
 STEPS = 3600
 
@@ -91,7 +92,7 @@ def replay_episode(task: SignalControl, actions: list[Any]) -> None:
 
 def actions_and_phase_changes(task: SignalControl) -> tuple[list[Any], dict[int, list[tuple[str, int]]]]:
     shown = [[0] * len(task.network.intersections)]
-    task.watchers.append(lambda simulation: shown.append(simulation.world.lights["phase"].tolist()))
+    task.watchers.append(lambda simulation: shown.append(simulation.phases.tolist()))
     actions = demand_episode(task)
     task.watchers.clear()
     names = list(task.network.light_index)

@@ -16,7 +16,7 @@ def list_scenarios() -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from rllib_pareto.traffic import datasets
+    from rllib_pareto.traffic.scenario import datasets
 
     local, table = (
         datasets.local_folders(),
@@ -34,7 +34,7 @@ def fetch(
     names: Annotated[list[str], typer.Argument(help="Data sets, as `scenario list` shows them.")],
 ) -> None:
     """Download data sets, check their hashes and show whom to cite."""
-    from rllib_pareto.traffic import datasets
+    from rllib_pareto.traffic.scenario import datasets
 
     for name in names:
         was_here = name in datasets.local_folders() or datasets.is_downloaded(name)
@@ -64,8 +64,8 @@ def generate(
     """Write a seeded grid scenario. Without options it is the env's default one."""
     options = {name: value for name, value in locals().items() if name != "folder" and value is not None}
 
-    from rllib_pareto.traffic.generator import Grid, write_scenario
-    from rllib_pareto.traffic.options import read_options
+    from rllib_pareto.traffic.files.options import read_options
+    from rllib_pareto.traffic.scenario.generator import Grid, write_scenario
 
     typer.echo(f"Wrote {write_scenario(read_options(options, Grid, 'scenario'), folder)}")
 
@@ -76,7 +76,7 @@ def check(
     seconds: Annotated[float, typer.Option(min=1, max=1e8, help="The episode length to check for.")] = 3600,
 ) -> None:
     """Read a scenario in full, and say what is in it or what is wrong with it."""
-    from rllib_pareto.traffic.checking import check_scenario
+    from rllib_pareto.traffic.task.checking import check_scenario
 
     summary = check_scenario(scenario, seconds)
     for name, value in summary.facts.items():

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.traffic import SignalControl, drawing
-from rllib_pareto.traffic.simulation import Simulation
+from rllib_pareto.traffic import SignalControl
+from rllib_pareto.traffic.engines.interface import Simulation
+from rllib_pareto.traffic.network.records import STANDING_SPEED
+from rllib_pareto.traffic.render import drawing
 
 _CLIP_SECONDS = 300
 _MOST_POSES = 60_000  # in one clip, which keeps it near 200 kB
 _FEWEST_FRAMES = 20
-_STANDING = 0.1  # metres a second
 
 
 def record_clip(task: SignalControl, run_episode: Callable[[], object]) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def _pack(frames: list[drawing.Frame]) -> dict[str, Any]:
                     10 * each.poses[:, :2],
                     10 * each.sizes,
                     np.degrees(each.poses[:, 2]),
-                    each.speeds < _STANDING,
+                    each.speeds < STANDING_SPEED,
                 ]
             )
             for each in frames

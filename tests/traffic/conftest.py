@@ -2,7 +2,7 @@ import importlib.util
 
 import pytest
 
-from rllib_pareto.traffic import datasets
+from rllib_pareto.traffic.scenario import datasets
 
 
 @pytest.fixture

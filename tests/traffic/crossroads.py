@@ -5,7 +5,7 @@ covered 25 + 10 (t - 5) m after t >= 5 s. Phase 0 serves right turns only, phase
 straight, and phase 2 (action 1) north-south straight.
 """
 
-from rllib_pareto.traffic.generator import Grid, generate_roadnet
+from rllib_pareto.traffic.scenario.generator import Grid, generate_roadnet
 from tests.traffic.irregular import write_scenario
 
 CENTRE = "intersection_1_1"

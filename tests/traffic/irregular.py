@@ -11,10 +11,10 @@ from itertools import product
 from pathlib import Path
 
 from rllib_pareto.traffic import Engine
-from rllib_pareto.traffic.demand import Demand
-from rllib_pareto.traffic.documents import Document
-from rllib_pareto.traffic.network import Network
-from rllib_pareto.traffic.real_cityflow import require_safe_flows
+from rllib_pareto.traffic.engines.cityflow.guards import require_safe_flows
+from rllib_pareto.traffic.files.documents import Document
+from rllib_pareto.traffic.network.demand import TravelDemand
+from rllib_pareto.traffic.network.roads import RoadNetwork
 
 RECORDED = Path(__file__).with_name("recorded.json")
 RECORDED_SEEDS = range(6)
@@ -125,13 +125,13 @@ def document(content):
 
 def make_flows(rng, roadnet, interval, keep_unroutable):
     """Routes name two or three roads anywhere, so most have gaps. Those that crash CityFlow are left out."""
-    network, names = Network(document(roadnet)), [road["id"] for road in roadnet["roads"]]
+    network, names = RoadNetwork(document(roadnet)), [road["id"] for road in roadnet["roads"]]
     vehicles, flows = [make_vehicle(rng) for _ in range(3)], []
     for _ in range(150):
         flow = {"vehicle": rng.choice(vehicles), "route": rng.sample(names, rng.choice([2, 2, 3]))}
         flow |= {"interval": rng.choice([3, 7.3, 15, 30]), "startTime": rng.randrange(60)}
         flow["endTime"] = rng.choice([-1, flow["startTime"], 150])
-        demand = Demand(document([flow]), network)
+        demand = TravelDemand(document([flow]), network)
         if demand.unroutable:
             flows += [flow] if keep_unroutable else []
             continue

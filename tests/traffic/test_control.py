@@ -39,7 +39,7 @@ def play(task, actions):
 
 def phases_shown(task, actions):
     shown = []
-    task.watchers.append(lambda simulation: shown.append(int(simulation.world.lights["phase"][0])))
+    task.watchers.append(lambda simulation: shown.append(int(simulation.phases[0])))
     play(task, actions)
     return shown
 

@@ -25,7 +25,7 @@ def changes(folder, flows, controller, seconds, **env_config):
         SignalControl({"scenario": write(folder, flows), "episode_seconds": seconds, **env_config}),
         [],
     )
-    task.watchers.append(lambda simulation: shown.append(int(simulation.world.lights["phase"][0])))
+    task.watchers.append(lambda simulation: shown.append(int(simulation.phases[0])))
     run_episode(task, controller)
     return [(step, phase) for step, phase in enumerate(shown) if step == 0 or phase != shown[step - 1]]
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from rllib_pareto.traffic import Engine, SignalControl
-from rllib_pareto.traffic.generator import Grid, write_scenario
+from rllib_pareto.traffic.scenario.generator import Grid, write_scenario
 from tests.traffic.crossroads import CENTRE, EASTWARD, NORTHWARD, car, grid_roadnet, node, stream, write
 from tests.traffic.irregular import largest_difference, write_irregular
 

@@ -10,9 +10,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from rllib_pareto.traffic import SignalControl, datasets
-from rllib_pareto.traffic.generator import Grid, generate_flow
-from rllib_pareto.traffic.scenario import absolute, load_scenario, pack
+from rllib_pareto.traffic import SignalControl
+from rllib_pareto.traffic.scenario import absolute, datasets, load_scenario, pack
+from rllib_pareto.traffic.scenario.generator import Grid, generate_flow
 from tests.traffic.crossroads import EASTWARD, NORTHWARD, car, stream, write
 
 FLOWS = [stream(EASTWARD, 5), car(NORTHWARD, 3)]

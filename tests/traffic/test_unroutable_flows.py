@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rllib_pareto.traffic import Engine, SignalControl
-from rllib_pareto.traffic.checking import check_scenario
+from rllib_pareto.traffic.task.checking import check_scenario
 from tests.traffic.crossroads import EASTWARD, car, grid_roadnet, stream, write
 from tests.traffic.irregular import largest_difference, write_irregular
 

@@ -1,0 +1,1 @@
+"""The built-in engine, which follows CityFlow's rules bit for bit."""

@@ -1,1 +1,0 @@
-"""The compiled inner loops. They work on the record arrays that `records` defines."""

@@ -1,0 +1,1 @@
+"""What is worked out before the first step: lanes, conflict points, routes and trips."""

@@ -1,0 +1,114 @@
+"""From a flow's list of roads to the lanes and links that its vehicles drive on."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import chain, groupby, pairwise
+
+from rllib_pareto.traffic import limits
+from rllib_pareto.traffic.network.records import DEAD_END, NONE
+from rllib_pareto.traffic.network.roads import Link, RoadNetwork
+
+
+@dataclass(slots=True)
+class _Reached:
+    cost: float
+    road: str
+
+    def __lt__(self, other: "_Reached") -> bool:
+        return self.cost < other.cost  # ties are left to the heap, as in CityFlow
+
+
+class NoRouteError(ValueError):
+    """The roads exist, but no vehicle can drive the route. CityFlow leaves such a flow out."""
+
+
+class Router:
+    def __init__(self, network: RoadNetwork) -> None:
+        self._network = network
+        self._links: dict[tuple[int, str], list[Link]] = defaultdict(list)
+        reached = defaultdict(set)
+        for link in chain(*network.links):
+            end_road = network.lane_roads[link.end_lane].id
+            self._links[link.lane, end_road].append(link)
+            reached[network.lane_roads[link.lane].id].add(end_road)
+        self._successors = {
+            name: [other for other in network.nodes[road.end_intersection].roads if other in reached[name]]
+            for name, road in network.roads.items()
+        }
+        lengths = network.tracks["length"]
+        self._costs = {
+            name: float(lengths[lanes.start : lanes.stop].cumsum()[-1]) / len(lanes)
+            for name, lanes in network.road_lanes.items()
+        }
+        self._gaps: dict[tuple[str, str], list[str]] = {}
+        self._choices: dict[tuple[int, str, str | None], Link | None] = {}
+        self._searches: dict[str, tuple[list[_Reached], dict[str, str]]] = {}
+        self._searched = 0
+
+    def roads(self, route: tuple[str, ...]) -> list[str]:
+        """The route without repeats, and with its gaps filled by shortest paths."""
+        for road in route:
+            if road not in self._successors:
+                raise ValueError(f"unknown road {road!r}")
+        anchors = [road for road, _ in groupby(route)]
+        if not anchors:
+            raise ValueError("a route needs at least two roads, but it has none")
+        if len(anchors) == 1:
+            raise NoRouteError(f"its only road is {anchors[0]!r}")
+        roads = anchors[:1]
+        for gap in pairwise(anchors):
+            if gap not in self._gaps:
+                self._gaps[gap] = (
+                    [gap[1]] if gap[1] in self._successors[gap[0]] else self._shortest_path(*gap)
+                )
+            roads += self._gaps[gap]
+            limits.require_at_most(len(roads), limits.ROUTE_ROADS, "roads in the route")
+        return roads
+
+    def _shortest_path(self, start: str, target: str) -> list[str]:
+        """Dijkstra's search, resumed where the last one from `start` stopped. The result leaves out `start`.
+
+        A road costs the same from wherever it is entered, so the first way found to it is the shortest.
+        """
+        heap, before = self._searches.setdefault(start, ([_Reached(0.0, start)], {start: start}))
+        self._searched -= len(before)
+        while heap and target not in before:
+            nearest = heapq.heappop(heap)
+            for road in self._successors[nearest.road]:
+                if road not in before:
+                    before[road] = nearest.road
+                    heapq.heappush(heap, _Reached(nearest.cost + self._costs[road], road))
+        self._searched += len(before)
+        limits.require_at_most(self._searched, limits.ROUTE_SEARCH_ROADS, "roads searched for gaps in routes")
+        if target not in before:
+            raise NoRouteError(f"no way leads from road {start!r} to road {target!r}")
+        path = [target]
+        while before[path[-1]] != start:
+            path.append(before[path[-1]])
+        return path[::-1]
+
+    def paths(self, roads: list[str]) -> list[list[int]]:
+        """One run of tracks for each lane on which a vehicle may start."""
+        first_lanes = [lane for lane in self._network.road_lanes[roads[0]] if (lane, roads[1]) in self._links]
+        return [self._path(lane, roads) for lane in first_lanes]
+
+    def _path(self, lane: int, roads: list[str]) -> list[int]:
+        path = [lane]
+        for road, after in zip(roads[1:], [*roads[2:], None], strict=True):
+            key = (path[-1], road, after)
+            if key not in self._choices:
+                self._choices[key] = self._choose_link(*key)
+            link = self._choices[key]
+            if link is None:
+                return [*path, DEAD_END]
+            path += (link.track, link.end_lane)
+        return [*path, NONE]
+
+    def _choose_link(self, lane: int, road: str, after: str | None) -> Link | None:
+        """The link to `road` that shifts the fewest lanes and still leads on to the road after."""
+        lanes = self._network.road_lanes
+        straight_ahead = lanes[road].start + lane - lanes[self._network.lane_roads[lane].id].start
+        links = self._links.get((lane, road), [])
+        usable = [link for link in links if after is None or (link.end_lane, after) in self._links]
+        return min(usable, key=lambda link: abs(link.end_lane - straight_ahead), default=None)

@@ -1,0 +1,1 @@
+"""Pictures of the traffic: frames to draw, and CityFlow's replay files."""

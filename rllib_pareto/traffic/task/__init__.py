@@ -1,0 +1,1 @@
+"""The control task on any engine: signal rules, objectives, observations and metrics."""

@@ -1,0 +1,239 @@
+"""`SignalControl`: the control task on arrays, with one agent for each signalised intersection."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.traffic.engines.interface import Simulation
+from rllib_pareto.traffic.network.records import NONE
+from rllib_pareto.traffic.render import drawing
+from rllib_pareto.traffic.render.replay import ReplayWriter, write_roadnet_log
+from rllib_pareto.traffic.scenario.loading import load_scenario
+from rllib_pareto.traffic.scenario.portable import pack
+from rllib_pareto.traffic.task.building import build_control, road_groups
+from rllib_pareto.traffic.task.junctions import plan_junctions
+from rllib_pareto.traffic.task.metrics import episode_metrics
+from rllib_pareto.traffic.task.objectives import Objectives, name_of
+from rllib_pareto.traffic.task.observations import LanesObserver, Layout, own_observer, queues_observer
+from rllib_pareto.traffic.task.readings import Readings
+from rllib_pareto.traffic.task.records import COSTS
+from rllib_pareto.traffic.task.reference_point import below_random_play
+from rllib_pareto.traffic.task.settings import read_settings, whole_steps
+from rllib_pareto.traffic.task.stepping import Stepper, Watcher
+from rllib_pareto.traffic.task.streams import STREAMS, Streams
+
+Step = tuple[np.ndarray, np.ndarray, bool]
+SEEDS = 2**31
+
+
+def _overwrite(arrays: Iterable[np.ndarray], contents: Iterable[np.ndarray]) -> None:
+    for array, content in zip(arrays, contents, strict=True):
+        array.view(np.uint8)[:] = content.view(np.uint8)  # as bytes, or numpy copies records field by field
+
+
+class SignalControl:
+    """An episode is a pure function of the seed and the actions. docs/traffic.md describes `env_config`."""
+
+    def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
+        self.settings = settings = read_settings(env_config)
+        self.scenario = scenario = load_scenario(settings.scenario)
+        self.network = scenario.network
+        self.decision_steps = whole_steps(settings.decision_interval, scenario.interval, "decision_interval")
+        self.episode_steps = whole_steps(settings.episode_seconds, scenario.interval, "episode_seconds")
+        self.horizon = math.ceil(self.episode_steps / self.decision_steps)
+
+        self._streams = Streams(scenario, settings, self.episode_steps)
+        self._next_seeds = dict.fromkeys(STREAMS, scenario.seed % SEEDS)
+        self._steppers: dict[int, Stepper] = {}
+        self._reference_point: list[float] | None = None
+        self.use_stream("evaluation" if settings.evaluation else "training")
+
+        junctions, groups = (
+            plan_junctions(self.network, settings),
+            road_groups(self.network, settings.road_groups),
+        )
+        self.junctions = [junction for junction in junctions if junction.is_agent]
+        self.agents = [junction.name for junction in self.junctions]
+        self.groups = list(groups)
+        self.control = build_control(self.network, junctions, groups, settings, scenario.interval)
+        self._blank = [array.copy() for array in self.control]
+        self._actions = np.zeros(len(self.agents), np.int64)
+
+        cost_names = [*COSTS, *(f"waiting_{group}" for group in groups)]
+        self.readings = Readings(self.control, self.network.lane_ids, cost_names, scenario.interval)
+        self._rewards = Objectives(settings.objectives, cost_names, self.control, self.readings)
+        self.objectives = self._rewards.names
+        for metric in settings.metrics:
+            if not callable(metric):
+                raise ValueError(
+                    f"env_config['metrics'] takes functions, not {metric!r}. Ours are always reported."
+                )
+        self.action_count: int = self.control.greens.shape[1]
+        self.action_space: Discrete = Discrete(self.action_count)
+        self._choose_observation()
+
+        self.watchers: list[Watcher] = []  # called after every step of the engine
+        self._replay: list[Watcher] = []
+        self._begin(self._next_seeds[self.stream])
+        low = -np.inf if callable(settings.observation) else 0.0
+        self.observation_space = Box(low, np.inf, self._observe().shape[1:], np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the settings and the episode so far. The arrays' views and kernels are made afresh."""
+        episode = (self._flow, self.simulation.snapshot(), self.control, self.elapsed_steps)
+        state = (self.stream, self._next_seeds, *episode)
+        return SignalControl, (pack(msgspec.structs.asdict(self.settings)),), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        stream, next_seeds, flow, snapshot, control, self.elapsed_steps = state
+        self.use_stream(stream)
+        self._next_seeds.update(next_seeds)
+        self._load_flow(flow)
+        self.simulation.restore(snapshot)
+        self._stepper = self._steppers[flow] = Stepper(self.simulation, self.control, self._actions)
+        _overwrite(self.control, control)
+
+    def use_stream(self, stream: str) -> None:
+        """Take the flows of "training", "validation" or "evaluation" from the next reset on."""
+        self.flow_count = len(self._streams.flows(stream))
+        self.is_random = self._streams.is_random(stream)
+        self.stream = stream
+
+    def stream_data(self, stream: str) -> list[str]:
+        """A digest for each of the stream's flows. Flows that bring the same vehicles have the same one."""
+        return self._streams.digests(stream)
+
+    def reference_point(self) -> list[float]:
+        """The default reference for hypervolumes on the evaluation stream. This task is left as it is."""
+        if self._reference_point is None:
+            settings = msgspec.structs.asdict(self.settings) | {"evaluation": True, "replay": None}
+            with closing(SignalControl(settings)) as twin:
+                self._reference_point = below_random_play(twin)
+        return list(self._reference_point)
+
+    def _choose_observation(self) -> None:
+        observation, control = self.settings.observation, self.control
+        self.layout: Layout | None = None
+        self.masked = bool(
+            self.settings.max_red is not None
+            or self.settings.clearance >= self.settings.decision_interval
+            or (control.signals["green_count"][:-1] < self.action_count).any()
+        )
+        self._observe: Callable[[], np.ndarray]
+        if observation == "lanes":
+            self._observe = lanes = LanesObserver(control, self.objectives, self.groups)
+            self.layout = lanes.layout
+        elif observation == "queues":
+            self._observe = queues_observer(control, self.masked)
+        elif callable(observation):
+            self._observe = own_observer(observation, self.readings, control, self.masked)
+        else:
+            raise unknown_name("traffic observation", str(observation), ["lanes", "queues"])
+
+    def observe(self) -> np.ndarray:
+        """The current observations, (agents, size)."""
+        return self._observe()
+
+    def reset(self, seed: int | None = None) -> np.ndarray:
+        """Start an episode on flow `seed % flow_count`. Without a seed, take the stream's next one."""
+        seed = self._next_seeds[self.stream] if seed is None else int(seed)
+        self._next_seeds[self.stream] = seed + 1
+        self._begin(seed)
+        return self._observe()
+
+    def _load_flow(self, flow: int) -> None:
+        """Make a flow's simulation the current one. It is opened on first use."""
+        if flow not in self._steppers:
+            simulation = self._streams.open(flow)
+            self._steppers[flow] = Stepper(simulation, self.control, self._actions)
+        self._flow, self._stepper = flow, self._steppers[flow]
+
+    @property
+    def simulation(self) -> Simulation:
+        """That of the current episode."""
+        return self._stepper.simulation
+
+    def _begin(self, seed: int) -> None:
+        self._load_flow(self._streams.flows(self.stream)[seed % self.flow_count])
+        _overwrite(self.control, self._blank)
+        self.elapsed_steps = 0
+        # Without a choice of lanes the seed only breaks exact ties. Fixing it makes such episodes repeat.
+        self._stepper.start(seed % SEEDS if self.is_random else self.scenario.seed)
+
+    def step(self, actions: Any) -> Step:
+        """Run one decision interval. Returns observations, rewards (agents, objectives) and `truncated`."""
+        end = self._interval_end()
+        self._request(actions)
+        self._run(end - self.elapsed_steps)
+        return self._conclude()
+
+    def step_with(self, decide: Callable[[], tuple[Any, int]]) -> Step:
+        """Run one interval under a controller that keeps its own time.
+
+        `decide` returns the actions, and the number of engine steps after which to ask it again.
+        """
+        end = self._interval_end()
+        while self.elapsed_steps < end:
+            actions, steps = decide()
+            self._request(actions)
+            self._run(min(max(steps, 1), end - self.elapsed_steps))
+        return self._conclude()
+
+    def _interval_end(self) -> int:
+        if self.elapsed_steps >= self.episode_steps:
+            raise RuntimeError("The episode is over. Call reset().")
+        return min(self.elapsed_steps + self.decision_steps, self.episode_steps)
+
+    def _request(self, actions: Any) -> None:
+        actions = np.asarray(actions)
+        if actions.size != len(self.agents) or actions.dtype.kind not in "iu":
+            raise ValueError(
+                f"Expected an integer action for each of the {len(self.agents)} agents, not {actions}"
+            )
+        self._actions[:] = actions.ravel()
+        if (agent := self._stepper.request()) != NONE:
+            raise ValueError(
+                f"Intersection {self.agents[agent]!r} has no action {self._actions[agent]}: "
+                f"actions run from 0 to {self.action_count - 1}"
+            )
+
+    def _run(self, steps: int) -> None:
+        if self.settings.replay and self.elapsed_steps == 0:
+            self._start_replay(Path(self.settings.replay).expanduser())
+        self._stepper.run(steps, self.watchers + self._replay)
+        self.elapsed_steps += steps
+
+    def _start_replay(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_roadnet_log(self.network, folder / "replay_roadnet.json")
+        self._replay = [ReplayWriter(folder / "replay.txt")]
+
+    def _conclude(self) -> Step:
+        self._stepper.close_interval()
+        return self._observe(), self._rewards(), self.elapsed_steps == self.episode_steps
+
+    def metrics(self) -> dict[str, float]:
+        """The episode so far."""
+        own = {name_of(metric): float(metric(self.readings)) for metric in self.settings.metrics}
+        return episode_metrics(self.simulation, self.control) | own
+
+    def geometry(self) -> dict[str, Any]:
+        """The lanes and intersections, as plain lists to draw."""
+        return drawing.network_geometry(self.network)
+
+    def record(self) -> list[drawing.Frame]:
+        """A list that gains a frame with every step of the engine, until `watchers` is cleared."""
+        frames: list[drawing.Frame] = []
+        self.watchers.append(lambda simulation: frames.append(drawing.frame(simulation)))
+        return frames
+
+    def close(self) -> None:
+        for stepper in self._steppers.values():
+            stepper.simulation.close()
