@@ -78,6 +78,6 @@ def trade_off_rows() -> Iterator[Row]:
 if __name__ == "__main__":
     print_versions()
     if "hangzhou_1x1" in env_configs():
-        print_table("The thesis's Table 3.3", thesis_rows())
+        print_table("Table 3.3 of da Silva (2023)", thesis_rows())
     print_table("Travel time in seconds", travel_time_rows())
     print_table("North-south against east-west", trade_off_rows())

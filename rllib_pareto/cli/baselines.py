@@ -25,7 +25,7 @@ _SHOWN = {
 def baselines(
     scenario: Annotated[str | None, typer.Option(help=f"{SCENARIO_HELP} Default: a generated grid.")] = None,
     protocol: Annotated[
-        str, typer.Option(help="default, or thesis for the settings of its Table 3.3.")
+        str, typer.Option(help="default, or thesis for Table 3.3 of da Silva (2023).")
     ] = "default",
     controller: Annotated[list[str] | None, typer.Option(help="Run only this one. Repeatable.")] = None,
     engine: Annotated[str | None, typer.Option(help="builtin or cityflow.")] = None,

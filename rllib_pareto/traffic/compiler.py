@@ -31,7 +31,8 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and cache it on disk."""
     # numba only watches the function's own file. A new name makes it notice edits to the callees too.
     function.__qualname__ += f"_{_VERSION}"
-    return numba.njit(cache=True, **BORROWING)(function)
+    # Kernels call kernels too. Passing every array in a real call would slow a small network by a tenth.
+    return numba.njit(cache=True, forceinline=True, **BORROWING)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

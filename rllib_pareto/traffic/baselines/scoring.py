@@ -33,7 +33,7 @@ class Protocol(NamedTuple):
 
 PROTOCOLS = {
     "default": Protocol({}, {name: make_controller(name) for name in CONTROLLERS}),
-    # The classical rows of the thesis's Table 3.3.
+    # The classical rows of Table 3.3 in da Silva (2023).
     "thesis": Protocol(
         {"decision_interval": 20, "clearance": 3},
         {"fixed_time": FixedTime(58), "sotl": Sotl(), "max_pressure": MaxPressure(min_green=20)},

@@ -1,4 +1,4 @@
-"""Observations: `lanes`, which fits any intersection; the thesis's `queues`; and users' own."""
+"""Observations: `lanes`, which fits any intersection; `queues` of da Silva (2023); and users' own."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
