@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto import indicators
@@ -13,7 +12,11 @@ from rllib_pareto.pareto.indicators import as_points, as_vector
 from rllib_pareto.pareto.names import unknown_name
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
+
+_SAME_RETURN = 1e-4  # relative; known fronts are often float32, or printed with few digits
+_PLAINLY_NEARER = 0.1
 
 
 class PointMetrics(list[dict[str, float]]):
@@ -111,17 +114,25 @@ class Front:
             np.concatenate([front.stderr for front in fronts]),
             [row for front in fronts for row in front.metrics],
             [label for front in fronts for label in front.labels],
-            "; ".join(dict.fromkeys(front.scored_on for front in fronts if front.scored_on)),
+            "; ".join(
+                dict.fromkeys(part for front in fronts for part in front.scored_on.split("; ") if part)
+            ),
             cls.concatenate([front.for_picking for front in fronts]) if is_validated else None,
         )
 
     def best_rows(self) -> np.ndarray:
-        """Indices of the distinct non-dominated points, by rising first objective."""
-        rows = np.flatnonzero(indicators.non_dominated_mask(self.points))
+        """Rows that are distinct and non-dominated in `for_picking`, by rising first objective."""
+        rows = np.flatnonzero(indicators.non_dominated_mask(self.for_picking.points))
         return rows[np.lexsort(self.points[rows].T[::-1])]
 
     def non_dominated(self) -> "Front":
         return self.take(self.best_rows())
+
+    def as_discounted(self) -> "Front":
+        """The same policies with their discounted returns as the points, which have no standard errors."""
+        if self.discounted is None:
+            raise ValueError("This front does not record its discounted returns. Leave out `discounted`.")
+        return Front(**self.to_dict() | {"points": self.discounted, "stderr": None})
 
     def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
         reference = self.ref_point if ref_point is None else ref_point
@@ -137,28 +148,73 @@ class Front:
             )
         return volume
 
-    def indicators(self, reference_front: "Front | ArrayLike | None" = None) -> dict[str, float]:
-        """The front's own indicators and, given a known front, its distances from that."""
+    def indicators(
+        self, reference_front: "Front | ArrayLike | None" = None, discounted: bool | None = None
+    ) -> dict[str, float]:
+        """The front's own indicators and, given a known front, its `distances` from that.
+
+        With `discounted=True` all of them are of the discounted returns. `hypervolume_is_approximate` says
+        whether the hypervolume is an estimate.
+        """
+        points = (self.as_discounted() if discounted else self).points
         values: dict[str, float] = {
-            "cardinality": indicators.cardinality(self.points),
-            "sparsity": indicators.sparsity(self.points),
-            "expected_utility": indicators.expected_utility(self.points),
+            "cardinality": indicators.cardinality(points),
+            "sparsity": indicators.sparsity(points),
+            "expected_utility": indicators.expected_utility(points),
         }
         if self.ref_point is not None:
-            values["hypervolume"] = indicators.hypervolume(self.points, self.ref_point)
-        if reference_front is None:
-            return values
+            values["hypervolume"] = indicators.hypervolume(points, self.ref_point)
+            values["hypervolume_is_approximate"] = indicators.hypervolume_is_approximate(
+                points, self.ref_point
+            )
+        return values if reference_front is None else values | self.distances(reference_front, discounted)
+
+    def distances(
+        self, reference_front: "Front | ArrayLike", discounted: bool | None = None
+    ) -> dict[str, float]:
+        """Distances from a known front. `distances_are_discounted` says which returns they are of.
+
+        Left at None, `discounted` is whether the known front `matches_discounted`.
+        """
+        if discounted is None:
+            discounted = self.matches_discounted(reference_front)
+        elif discounted and isinstance(reference_front, Front) and reference_front.discounted is not None:
+            reference_front = reference_front.as_discounted()
+        points = (self.as_discounted() if discounted else self).points
+        known = indicators.non_dominated(self._known_points(reference_front))
+        return {
+            "igd": indicators.igd(points, known),
+            "gd": indicators.gd(points, known),
+            "spread": indicators.generalised_spread(points, known),
+            "rss_igd": indicators.rss_igd(points, known),
+            "rss_gd": indicators.rss_gd(points, known),
+            "distances_are_discounted": discounted,
+        }
+
+    def matches_discounted(self, reference_front: "Front | ArrayLike") -> bool:
+        """Whether a known front plainly lists discounted returns, as MO-Gymnasium's and most papers' do.
+
+        It does if more discounted returns than plain ones are among its points, or if they are ten times
+        nearer to it by both GD and IGD.
+        """
+        known = self._known_points(reference_front)
+        if self.discounted is None:
+            return False
+        plain_hits, discounted_hits = (
+            sum(np.isclose(point, known, rtol=_SAME_RETURN).all(axis=1).any() for point in points)
+            for points in (self.points, self.discounted)
+        )
+        return bool(discounted_hits > plain_hits) or all(
+            distance(self.discounted, known) < _PLAINLY_NEARER * distance(self.points, known)
+            for distance in (indicators.gd, indicators.igd)
+        )
+
+    def _known_points(self, reference_front: "Front | ArrayLike") -> np.ndarray:
         given = reference_front.points if isinstance(reference_front, Front) else reference_front
-        known = indicators.non_dominated(as_points(given, "reference_front"))
+        known = as_points(given, "reference_front")
         if known.shape[1] != len(self.objectives):
             raise ValueError(f"reference_front has {known.shape[1]} objectives, not {len(self.objectives)}.")
-        return values | {
-            "igd": indicators.igd(self.points, known),
-            "gd": indicators.gd(self.points, known),
-            "spread": indicators.generalised_spread(self.points, known),
-            "rss_igd": indicators.rss_igd(self.points, known),
-            "rss_gd": indicators.rss_gd(self.points, known),
-        }
+        return known
 
     def column(self, name: str) -> np.ndarray:
         """An objective or a metric for every point. A metric named like an objective is `metric_<name>`."""
@@ -175,8 +231,10 @@ class Front:
             for name in self.metrics.names
         }
 
-    def to_dataframe(self) -> pd.DataFrame:
+    def to_dataframe(self) -> "pd.DataFrame":
         """A row per point: objectives, standard errors where there are any, metrics and label."""
+        import pandas as pd  # slow to import
+
         columns: dict[str, Any] = dict(zip(self.objectives, self.points.T, strict=True))
         if self.stderr.any():
             columns |= {f"{name}_stderr": self.stderr[:, i] for i, name in enumerate(self.objectives)}

@@ -1,4 +1,7 @@
-"""Dominance and quality indicators of point sets of shape (points, objectives)."""
+"""Dominance and quality indicators of point sets of shape (points, objectives).
+
+pymoo and scipy take a second to import, so the functions that use them import them.
+"""
 
 import functools
 import math
@@ -6,10 +9,8 @@ import math
 import moocore
 import numpy as np
 from numpy.typing import ArrayLike
-from pymoo.indicators.gd import GD
-from pymoo.indicators.igd import IGD
-from pymoo.util.ref_dirs import get_reference_directions
-from scipy.spatial import KDTree
+
+from rllib_pareto.pareto.estimation import estimate_volume, most_exact_points
 
 
 def as_points(points: ArrayLike, name: str = "points") -> np.ndarray:
@@ -43,11 +44,26 @@ def non_dominated(points: ArrayLike) -> np.ndarray:
     return as_points(points)[non_dominated_mask(points)]
 
 
-def hypervolume(points: ArrayLike, ref_point: ArrayLike) -> float:
-    """Volume that the points dominate above `ref_point`."""
+def _contributing(points: ArrayLike, ref_point: ArrayLike) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The points that can add volume, the reference point, and whether they are too many to be exact."""
     array = as_points(points)
     reference = as_vector(ref_point, array.shape[1], "ref_point")
-    inside = array[(array > reference).all(axis=1)]
+    inside, most = array[(array > reference).all(axis=1)], most_exact_points(len(reference))
+    if len(inside) > most:
+        inside = non_dominated(inside)
+    return inside, reference, len(inside) > most
+
+
+def hypervolume_is_approximate(points: ArrayLike, ref_point: ArrayLike) -> bool:
+    """Whether `hypervolume` gives an estimate: with five objectives or more, and many points that count."""
+    return _contributing(points, ref_point)[2]
+
+
+def hypervolume(points: ArrayLike, ref_point: ArrayLike) -> float:
+    """Volume that the points dominate above `ref_point`; a seeded estimate where exactness would be slow."""
+    inside, reference, is_approximate = _contributing(points, ref_point)
+    if is_approximate:
+        return estimate_volume(inside - reference)
     return float(moocore.hypervolume(inside, ref=reference, maximise=True)) if len(inside) else 0.0
 
 
@@ -57,12 +73,14 @@ def cardinality(points: ArrayLike) -> int:
 
 def gd(points: ArrayLike, reference_front: ArrayLike) -> float:
     """Generational distance: the mean distance from a point to the nearest reference point."""
+    from pymoo.indicators.gd import GD
+
     return float(GD(as_points(reference_front))(as_points(points)))
 
 
 def igd(points: ArrayLike, reference_front: ArrayLike) -> float:
     """Inverted generational distance: the mean distance from a reference point to the nearest point."""
-    return float(IGD(as_points(reference_front))(as_points(points)))
+    return gd(reference_front, points)
 
 
 def ranges(points: np.ndarray) -> np.ndarray:
@@ -76,8 +94,15 @@ def _normalised(points: ArrayLike, reference_front: ArrayLike) -> tuple[np.ndarr
     return as_points(points) / ranges(reference), reference / ranges(reference)
 
 
+def _distances(sources: np.ndarray, targets: np.ndarray, rank: int = 1) -> np.ndarray:
+    """From each source to its nearest target, or with `rank` 2 to its second nearest."""
+    from scipy.spatial import KDTree
+
+    return KDTree(targets).query(sources, k=[rank])[0][:, 0]
+
+
 def _root_sum_square(sources: np.ndarray, targets: np.ndarray) -> float:
-    return float(np.linalg.norm(KDTree(targets).query(sources)[0]) / len(sources))
+    return float(np.linalg.norm(_distances(sources, targets)) / len(sources))
 
 
 def rss_gd(points: ArrayLike, reference_front: ArrayLike) -> float:
@@ -95,9 +120,8 @@ def generalised_spread(points: ArrayLike, reference_front: ArrayLike) -> float:
     found, reference = _normalised(non_dominated(points), reference_front)
     if len(found) < 2:
         return 1.0
-    tree = KDTree(found)
-    to_extremes = tree.query(reference[reference.argmax(axis=0)])[0].sum()
-    gaps = tree.query(found, k=2)[0][:, 1]
+    to_extremes = _distances(reference[reference.argmax(axis=0)], found).sum()
+    gaps = _distances(found, found, rank=2)
     return float((to_extremes + np.abs(gaps - gaps.mean()).sum()) / (to_extremes + gaps.sum()))
 
 
@@ -110,6 +134,8 @@ def sparsity(points: ArrayLike) -> float:
 @functools.cache
 def simplex_weights(objectives: int, at_most: int) -> np.ndarray:
     """The finest even grid of weights that sum to 1 with at most `at_most` rows; always has the corners."""
+    from pymoo.util.ref_dirs import get_reference_directions
+
     if objectives == 1:
         return np.ones((1, 1))
     partitions = 1

@@ -3,16 +3,18 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import as_points, ranges
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 COLOURS = (
     "#0072b2",
@@ -133,7 +135,7 @@ def plot_front(
     return figure
 
 
-def plot_curves(curves: pd.DataFrame, ax: Any = None) -> Figure:
+def plot_curves(curves: "pd.DataFrame", ax: Any = None) -> Figure:
     """Learning curves, from the columns group, env_steps, hypervolume and hypervolume_ci."""
     figure, ax = axes_of(ax)
     for number, (name, rows) in enumerate(curves.groupby("group", sort=False)):

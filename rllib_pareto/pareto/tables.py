@@ -1,9 +1,10 @@
 """CSV output in which text stays text."""
 
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -13,5 +14,5 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def write_csv(table: pd.DataFrame, path: str | Path | IO[str]) -> None:
+def write_csv(table: "pd.DataFrame", path: str | Path | IO[str]) -> None:
     table.map(_inert).rename(columns=_inert).to_csv(path, index=False)

@@ -3,9 +3,11 @@ import io
 import numpy as np
 import pytest
 
+from rllib_pareto import make_env
 from rllib_pareto.pareto import Front
 from rllib_pareto.pareto.selection import best_row, blend
 from rllib_pareto.pareto.tables import write_csv
+from tests.helpers import DST, DST_FRONT
 
 
 @pytest.fixture
@@ -74,3 +76,36 @@ def test_text_stays_text_in_a_spreadsheet():
     written = io.StringIO()
     write_csv(Front([(-1,)], ["=A1"], labels=["@run"]).to_dataframe(), written)
     assert written.getvalue().split() == ["'=A1,label", "-1.0,'@run"]
+
+
+def test_rows_are_picked_by_validation_and_keep_their_scores():
+    front = Front([(2, 2), (1, 1), (9, 9)], validation=Front([(1, 3), (3, 1), (1, 1)]))
+    assert front.non_dominated().points.tolist() == [[1, 1], [2, 2]]
+
+
+@pytest.fixture
+def perfect():
+    """Deep Sea Treasure's whole front, and the env's own lists of it."""
+    listed = make_env(DST).unwrapped.pareto_front
+    discounted = [(gold * 0.99 ** (-time - 1), -(1 - 0.99**-time) / 0.01) for gold, time in DST_FRONT]
+    return Front(DST_FRONT, ref_point=(0, -25), discounted=discounted), listed
+
+
+@pytest.mark.parametrize(("gamma", "discounted"), [(0.99, True), (0.99, None), (1, None), (1, False)])
+def test_a_perfect_front_is_at_no_distance(perfect, gamma, discounted):
+    front, listed = perfect
+    values = front.indicators(listed(gamma), discounted)
+    assert values["igd"] == pytest.approx(0, abs=1e-5)
+    assert values["distances_are_discounted"] == (gamma < 1)
+    assert (values["hypervolume"] == 1155) == (not discounted)
+
+
+def test_a_discounted_known_front_is_recognised_from_part_of_it_or_through_noise(perfect):
+    front, listed = perfect
+    assert front.take([0, 3]).indicators(listed(0.99))["gd"] == pytest.approx(0, abs=1e-5)
+    assert Front(front.points, discounted=front.discounted + 0.05).matches_discounted(listed(0.99))
+    assert front.indicators(listed(0.99), discounted=False)["igd"] > 4
+    # Discounting shrinks a poor policy's costs, which brings it nearer to the plain front.
+    assert not Front([(124, -21)], discounted=[(123, -19)]).matches_discounted(listed(1))
+    with pytest.raises(ValueError, match="does not record its discounted"):
+        Front(DST_FRONT).indicators(discounted=True)

@@ -1,4 +1,6 @@
 import itertools
+import math
+import time
 
 import numpy as np
 import pytest
@@ -94,3 +96,25 @@ def test_compiled_surface_backup_matches_its_formula(objectives):
     compiled = union_heights(rewards, surfaces, legal, np.float32(0.9), tuple(directions.T.copy()))
     np.testing.assert_allclose(compiled, heights(q_sets, directions[:, None]), atol=1e-5)
     assert heights(np.array([[3.0, 1.0], [0.0, 5.0]]), np.array([1.0, -1.0])) == 2
+
+
+@pytest.mark.parametrize(("objectives", "high"), [(8, 4), (10, 3), (14, 2), (20, 2)])
+def test_many_objectives_get_a_quick_labelled_estimate(objectives, high):
+    """Every way to put `high` twos among ones covers the unit cells that have at most so many twos."""
+    units = np.logspace(-3, 3, objectives)
+    places = itertools.combinations(range(objectives), high)
+    points = np.array([1 + np.isin(range(objectives), each) for each in places]) * units
+    exact = sum(math.comb(objectives, count) for count in range(high + 1)) * units.prod()
+    front = pareto.Front(points - 5, ref_point=[-5] * objectives)
+    pareto.Front([(1, 1)]).indicators([(1, 1)])  # the imports are not to be timed
+    start = time.process_time()
+    values = front.indicators(front)
+    assert time.process_time() - start < 2
+    assert values["hypervolume"] == pytest.approx(exact, rel=0.02) and values["hypervolume_is_approximate"]
+    assert pareto.hypervolume(front.points[::-1], front.ref_point) == values["hypervolume"]
+
+
+def test_points_that_add_nothing_do_not_make_the_hypervolume_approximate():
+    points = np.arange(-20, 31)[:, None] * np.ones(20) / 30
+    assert not pareto.hypervolume_is_approximate(points, np.zeros(20))
+    assert pareto.hypervolume(points, np.zeros(20)) == 1
