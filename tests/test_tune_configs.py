@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rllib_pareto.cli import main, preflight
-from rllib_pareto.cli.demo import EXPERIMENTS
+from rllib_pareto.cli.demo_runs import EXPERIMENTS
 from rllib_pareto.cli.experiments import STEPS, read_experiment
 from rllib_pareto.cli.search import tune_config
 from rllib_pareto.report import compare

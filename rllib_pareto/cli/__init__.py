@@ -1,4 +1,7 @@
-"""The `rllib-pareto` command."""
+"""The `rllib-pareto` command.
+
+Each command imports what it needs when it runs, so that `--help` is quick and only training loads Ray.
+"""
 
 import logging
 import os

@@ -1,30 +1,30 @@
 """Experiment files, and overrides of them from the command line."""
 
-import copy
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
-from ray.tune.utils import flatten_dict
 
-from rllib_pareto.cli.yaml_files import parse_yaml, read_yaml
+from rllib_pareto.cli.overrides import apply_overrides, first_key
+from rllib_pareto.cli.yaml_files import read_yaml
+from rllib_pareto.core.nested import flatten
 from rllib_pareto.envs.catalogue import TRAFFIC_ENVS
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic import scenario
 
 STEPS = "num_env_steps_sampled_lifetime"
 MOST_TRIALS = 10_000
+DEFAULT_METRIC = "pareto/hypervolume"
+_COUNTS = (STEPS, "training_iteration", "env_runners/num_episodes_lifetime", "pareto/cardinality")
 # Tune only warns of a stop key that no result has, and then trains for ever.
 _STOP_KEYS = (
-    STEPS,
-    "training_iteration",
+    *_COUNTS,
     "time_total_s",
-    "env_runners/num_episodes_lifetime",
     "env_runners/episode_return_mean",
     "pareto/hypervolume",
-    "pareto/cardinality",
     "pareto/expected_utility",
 )
 
@@ -43,7 +43,7 @@ class Experiment(msgspec.Struct):
     stop: Annotated[dict[str, float], Meta(min_length=1)]
     config: dict[str, Any]
     num_samples: Annotated[int, Meta(ge=1, le=MOST_TRIALS)] = 1
-    metric: str = "pareto/hypervolume"
+    metric: str = DEFAULT_METRIC
     mode: Literal["max", "min"] = "max"
     search: Literal["random", "optuna"] = "random"
     search_seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
@@ -58,23 +58,12 @@ def _require_known(kind: str, given: Any, known: Sequence[str]) -> None:
             raise unknown_name(kind, key, known)
 
 
-def apply_overrides(data: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    """Each is `dotted.key=value`, with the value in YAML."""
-    data = copy.deepcopy(dict(data))
-    for override in overrides:
-        key, equals, text = override.partition("=")
-        *parents, last = names = [name.strip() for name in key.split(".")]
-        if not equals or not all(names):
-            raise ValueError(f"Expected key=value, such as seed=3, not {override!r}.")
-        place = data
-        for name in parents:
-            child = {} if place.get(name) is None else place[name]
-            if not isinstance(child, dict):
-                raise ValueError(f"Cannot set {key}: {name} is {child!r}, which has no keys.")
-            place[name] = dict(child)  # a YAML alias may share the original
-            place = place[name]
-        place[last] = parse_yaml(text, override)
-    return data
+def _require_reachable(stop: Mapping[str, float]) -> None:
+    for key, goal in stop.items():
+        if not math.isfinite(goal):
+            raise ValueError(f"stop.{key} must be a finite number, not {goal}.")
+        if key in _COUNTS and not (goal >= 1 and float(goal).is_integer()):
+            raise ValueError(f"stop.{key} must be a whole number from 1 up, such as 2_500, not {goal:g}.")
 
 
 def _located(config: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -92,18 +81,17 @@ def make_experiment(data: Any, overrides: Sequence[str], source: Path) -> Experi
         raise ValueError(f"{source} should hold the keys run, stop and config, with settings under config.")
     fields = Experiment.__struct_fields__
     _require_known(f"key in {source}", data, fields)
-    overrides = [
-        each if each.split("=")[0].split(".")[0].strip() in fields else f"config.{each}" for each in overrides
-    ]
+    overrides = [each if first_key(each) in fields else f"config.{each}" for each in overrides]
     data = apply_overrides(data | {"config": _located(data.get("config", {}), source.parent)}, overrides)
     if isinstance(data.get("stop"), dict):
-        data["stop"] = flatten_dict(data["stop"])
+        data["stop"] = flatten(data["stop"])
         _require_known("stop key", data["stop"], _STOP_KEYS)
     _require_known("key of asha", data.get("asha"), Asha.__struct_fields__)
     try:
         experiment = msgspec.convert(data, Experiment, strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(f"{source}: {error}.") from None
+    _require_reachable(experiment.stop)
     experiment.config = _located(experiment.config, Path.cwd())
     return experiment
 

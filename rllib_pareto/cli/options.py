@@ -17,6 +17,13 @@ AllowImports = Annotated[
         "--allow-imports", help="Import the env or encoder that an export names. This runs its code."
     ),
 ]
+Discounted = Annotated[
+    bool | None,
+    typer.Option(
+        "--discounted/--undiscounted",
+        help="Which returns to use. Default: undiscounted, unless the known front plainly is not.",
+    ),
+]
 ReferenceFront = Annotated[
     Path | None, typer.Option(exists=True, dir_okay=False, help="A known front, as CSV or JSON.")
 ]

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from ray.rllib.algorithms.registry import ALGORITHMS as STOCK_ALGORITHMS
@@ -71,7 +71,7 @@ class _Shared(msgspec.Struct):
 
     env: str
     env_config: dict[str, Any] = {}
-    seed: int | None = None
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] | None = None
     num_env_runners: int = 0
     num_envs_per_env_runner: int = 1
     min_sample_timesteps_per_iteration: int = 0

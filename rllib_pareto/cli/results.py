@@ -1,45 +1,17 @@
 """`rllib-pareto front`, `compare` and `report`: what a run found. None of them starts Ray."""
 
 import io
-import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from rllib_pareto import report as reports
 from rllib_pareto.cli import options
-from rllib_pareto.cli.sweep import import_from
-from rllib_pareto.core.storage import Location
-from rllib_pareto.pareto.files import read_points
-from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.tables import write_csv
-from rllib_pareto.report.comparison import figure_text
+from rllib_pareto.cli.imports import import_from
+from rllib_pareto.cli.output import choose_format, deliver
 
 Plot = Annotated[Path | None, typer.Option(dir_okay=False, help="Also draw it, as PDF, PNG or SVG.")]
 Format = typer.Option("--format", help="Default: from the suffix of --out, else a table.")
-_TRAFFIC_METRICS = ("travel_time", "longest_wait", "finished")
-
-
-def _deliver(text: str, out: Path | None) -> None:
-    if out is None:
-        typer.echo(text.rstrip("\n"))
-    else:
-        Location.of(out).write(f"{text.rstrip()}\n".encode())
-        typer.echo(f"Wrote {out}", err=True)
-
-
-def _front_table(merged: Front) -> str:
-    """The CSV has every metric; a terminal has room for a few."""
-    table = merged.to_dataframe().rename(columns={"label": "checkpoint"})
-    if "travel_time" in merged.metrics.names:
-        hidden = [name for name in merged.metrics.names if name not in _TRAFFIC_METRICS]
-        table = table.drop(
-            columns=[f"metric_{name}" if name in merged.objectives else name for name in hidden]
-        )
-    source = f"From {merged.labels[0]}\n" if len(set(merged.labels)) == 1 else ""
-    table = table.drop(columns="checkpoint") if source else table
-    return f"{table.rename_axis(columns='index').to_string(float_format=figure_text)}\n{source}"
 
 
 def front(
@@ -48,26 +20,34 @@ def front(
     out: options.Out = None,
     plot: Plot = None,
     reference_front: options.ReferenceFront = None,
+    discounted: options.Discounted = None,
     force: options.Force = False,
 ) -> None:
     """Show the front across all trials, with each point's checkpoint."""
+    from rllib_pareto.cli import front_text
+    from rllib_pareto.report.known_fronts import known_points, uses_discounted
+    from rllib_pareto.report.merging import merge
+    from rllib_pareto.report.reading import read_trials
+
     options.require_new(out, plot, force=force)
-    merged = reports.merge_fronts(runs)
-    known = None if reference_front is None else read_points(reference_front, merged.objectives)
-    indicators = merged.indicators(known)
-    chosen = form or (out and out.suffix.lower()[1:])
-    if chosen == "json":
-        text = json.dumps(merged.to_dict() | {"indicators": indicators}, indent=1)
-    elif chosen == "csv":
-        buffer = io.StringIO()
-        write_csv(merged.to_dataframe().rename(columns={"label": "checkpoint"}), buffer)
-        text = buffer.getvalue()
-    else:
-        figures = ", ".join(f"{name} {figure_text(value)}" for name, value in indicators.items())
-        text = f"{_front_table(merged)}{figures}; reference point {merged.to_dict()['ref_point']}"
+    chosen = choose_format(form, out, {".csv": "csv", ".json": "json"})
+    trials = read_trials(runs)
+    merged, sources = merge(trials)
+    known = known_points(reference_front, merged.objectives, discounted)
+    known_is_discounted = uses_discounted(trials, known, discounted)
+    shown = merged.as_discounted() if discounted else merged
+    indicators = shown.indicators() | ({} if known is None else merged.distances(known, known_is_discounted))
     if plot:
-        merged.plot(reference_front=known, path=plot)
-    _deliver(text, out)
+        drawn, title = (
+            (merged.as_discounted(), "discounted returns") if known_is_discounted else (merged, None)
+        )
+        drawn.plot(reference_front=known, title=title, path=plot)
+    if chosen == "json":
+        deliver(front_text.as_json(shown, indicators), out)
+    elif chosen == "csv":
+        deliver(front_text.as_csv(shown, sources), out)
+    else:
+        deliver(front_text.as_table(shown, sources, indicators, discounted), out)
 
 
 def compare(
@@ -80,22 +60,25 @@ def compare(
     form: Annotated[Literal["table", "csv", "latex"] | None, Format] = None,
     out: options.Out = None,
     plot: Plot = None,
+    discounted: options.Discounted = None,
     force: options.Force = False,
 ) -> None:
     """Tabulate indicators as means and intervals over seeds, and draw the learning curves."""
+    from rllib_pareto import report as reports
+
     options.require_new(out, plot, force=force)
+    chosen = choose_format(form, out, {".csv": "csv", ".tex": "latex", ".latex": "latex"})
     reference = None if ref_point is None else options.numbers(ref_point, "--ref-point")
-    comparison = reports.compare(runs, by, reference, reference_front)
-    chosen = form or (out and out.suffix.lower()[1:])
+    comparison = reports.compare(runs, by, reference, reference_front, discounted)
     if chosen == "csv":
         buffer = io.StringIO()
         comparison.to_csv(buffer)
         text = buffer.getvalue()
     else:
-        text = comparison.to_latex() if chosen in ("latex", "tex") else repr(comparison)
+        text = comparison.to_latex() if chosen == "latex" else repr(comparison)
     if plot:
         comparison.plot().savefig(plot)
-    _deliver(text, out)
+    deliver(text, out)
 
 
 def report(
@@ -107,12 +90,13 @@ def report(
     reference_front: options.ReferenceFront = None,
     replays: Annotated[int, typer.Option(min=0, help="Traffic points that get a replay.")] = 24,
     allow_imports: options.AllowImports = False,
+    discounted: options.Discounted = None,
 ) -> None:
     """Write one HTML page, which works offline, to explore the fronts and pick a trade-off."""
-    from rllib_pareto.report.page import write_report  # matplotlib and Plotly are slow to import
+    from rllib_pareto.report.page import write_report
 
     if allow_imports:
         import_from(Path.cwd())
     with options.spinner("Writing the report"):
-        write_report(runs, out, title, reference_front, replays, allow_imports)
+        write_report(runs, out, title, reference_front, replays, allow_imports, discounted)
     typer.echo(f"Wrote {out}")

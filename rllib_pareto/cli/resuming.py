@@ -57,6 +57,25 @@ def repair(folder: Location) -> bool:
     return any(file.name.startswith(_TRIALS_STATE) for file in _state_files(folder))
 
 
+def newest_trials_state(folder: Location) -> Location:
+    return [file for file in _state_files(folder) if file.name.startswith(_TRIALS_STATE)][-1]
+
+
+def folder_of(trial: Any) -> Location:
+    """The folder of the trial's whole run."""
+    return Location(trial.storage.storage_filesystem, trial.storage.experiment_fs_path)
+
+
+class CurrentStop(tune.Callback):
+    """Tune's saved trials, and its list of those to come, hold the stop that the run began with."""
+
+    def __init__(self, stop: dict[str, float]) -> None:
+        self.stop = stop
+
+    def on_trial_start(self, iteration: int, trials: list, trial: Any, **info: Any) -> None:
+        trial.stopping_criterion = self.stop
+
+
 class Saver(tune.Callback):
     """Checkpoints each trial every so many seconds. On Ctrl-C it checkpoints them all before Tune stops."""
 
@@ -89,8 +108,7 @@ class Saver(tune.Callback):
 
     def on_step_end(self, iteration: int, trials: list, **info: Any) -> None:
         if trials and time.monotonic() - self._spared_at >= STATE_SECONDS:
-            storage = trials[0].storage
-            keep_spares(Location(storage.storage_filesystem, storage.experiment_fs_path))
+            keep_spares(folder_of(trials[0]))
             self._spared_at = time.monotonic()
         if self._awaited is not None:
             self._awaited &= self._unsaved & {trial.trial_id for trial in trials if not trial.is_finished()}

@@ -9,31 +9,20 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import ray
 import typer
 from ray import tune
 
-from rllib_pareto.cli import preflight, resuming
+from rllib_pareto.cli import preflight, resuming, run_folder, saved_trials
 from rllib_pareto.cli.experiments import Experiment
 from rllib_pareto.cli.progress import ProgressBar
 from rllib_pareto.cli.search import count_trials, tune_config
 from rllib_pareto.core.storage import Location
 from rllib_pareto.rllib.runtime.local import local_ray
 
-RECORD = "experiment.json"
 _CHECKPOINTS_KEPT = 4  # Tune's saved state lags, and must still name one that exists
-
-
-def import_from(*folders: Path) -> None:
-    """Lets `module:factory` name a file in those folders, here and in the workers that start later."""
-    names = [str(folder.absolute()) for folder in folders]
-    sys.path += [name for name in names if name not in sys.path]
-    inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, inherited + names)))
 
 
 @contextlib.contextmanager
@@ -53,32 +42,46 @@ def quiet(verbose: bool) -> Iterator[None]:
             signal.signal(signal.SIGINT, on_interrupt)
 
 
-def recorded(folder: Location) -> Experiment:
-    if not (folder / RECORD).exists():
-        raise FileNotFoundError(f"There is no run to resume in {folder}.")
-    return msgspec.json.decode((folder / RECORD).read(), type=Experiment)
-
-
 def _tuner(experiment: Experiment, space: dict[str, Any], folder: Location, settings: tune.TuneConfig) -> Any:
-    if (folder / RECORD).exists() and resuming.repair(folder):
-        return tune.Tuner.restore(
-            folder.path,
-            experiment.run,
-            param_space=space,
-            resume_errored=True,
-            storage_filesystem=folder.filesystem,
-        )
-    (folder / RECORD).write(msgspec.json.format(msgspec.json.encode(experiment)))
+    has_state = run_folder.has_run(folder) and resuming.repair(folder)
+    run_folder.record(experiment, folder)
     run_config = tune.RunConfig(
         name=folder.name,
         storage_path=folder.parent.path,
         storage_filesystem=folder.filesystem,
         stop=experiment.stop,
         verbose=0,
-        callbacks=[resuming.Saver(experiment.checkpoint_seconds), ProgressBar(experiment)],
+        callbacks=[
+            resuming.Saver(experiment.checkpoint_seconds),
+            resuming.CurrentStop(experiment.stop),
+            ProgressBar(experiment),
+        ],
         checkpoint_config=tune.CheckpointConfig(num_to_keep=_CHECKPOINTS_KEPT, checkpoint_at_end=True),
     )
-    return tune.Tuner(experiment.run, param_space=space, tune_config=settings, run_config=run_config)
+    # A new Tuner stores its settings in the folder, so a restored one has the present stop and scheduler.
+    tuner = tune.Tuner(experiment.run, param_space=space, tune_config=settings, run_config=run_config)
+    if not has_state:
+        return tuner
+    saved_trials.update(resuming.newest_trials_state(folder), experiment.stop)
+    return tune.Tuner.restore(
+        folder.path,
+        experiment.run,
+        param_space=space,
+        resume_errored=True,
+        storage_filesystem=folder.filesystem,
+    )
+
+
+def _fit(experiment: Experiment, space: dict[str, Any], folder: Location, settings: tune.TuneConfig) -> Any:
+    try:
+        results = _tuner(experiment, space, folder, settings).fit()
+    except (tune.TuneError, RuntimeError, OSError, ValueError) as error:
+        raise run_folder.write_failure(folder) or ValueError(
+            f"Tune stopped: {error.__cause__ or error}"
+        ) from error
+    if failure := run_folder.write_failure(folder):
+        raise failure
+    return results
 
 
 def _require_success(results: Any, experiment: Experiment, folder: Location) -> None:
@@ -95,22 +98,28 @@ def _require_success(results: Any, experiment: Experiment, folder: Location) -> 
         raise typer.Abort
 
 
+def _admit(experiment: Experiment, folder: Location, resume: bool) -> Experiment:
+    if resume:
+        return run_folder.continuation(experiment, folder)
+    run_folder.require_unused(folder)
+    return experiment
+
+
 def run_sweep(
-    experiment: Experiment, folder: Location, address: str | None = None, verbose: bool = False
+    experiment: Experiment, folder: Location, resume: bool, address: str | None = None, verbose: bool = False
 ) -> None:
-    """Resumes the run in `folder` if there is one."""
     os.environ.setdefault("TUNE_GLOBAL_CHECKPOINT_S", str(resuming.STATE_SECONDS))
+    experiment = _admit(experiment, folder, resume)
     with quiet(verbose):
         settings = tune_config(experiment)
         space, cpus = preflight.check(experiment)
-        with local_ray(address, log_to_driver=verbose):
-            can_grow = address or os.environ.get("RAY_ADDRESS")
-            if not can_grow and cpus > (available := ray.cluster_resources().get("CPU", 0)):
-                raise ValueError(
-                    f"A trial needs {cpus:g} CPUs, but there are {available:g}. Lower num_env_runners."
-                )
-            try:
-                results = _tuner(experiment, space, folder, settings).fit()
-            except (tune.TuneError, RuntimeError) as error:
-                raise ValueError(f"Tune stopped: {error.__cause__ or error}") from error
-            _require_success(results, experiment, folder)
+        # The lock makes the folder, so it comes after the checks; another command may have come meanwhile.
+        with run_folder.locked(folder):
+            _admit(experiment, folder, resume)
+            with local_ray(address, log_to_driver=verbose):
+                can_grow = address or os.environ.get("RAY_ADDRESS")
+                if not can_grow and cpus > (available := ray.cluster_resources().get("CPU", 0)):
+                    raise ValueError(
+                        f"A trial needs {cpus:g} CPUs, but there are {available:g}. Lower num_env_runners."
+                    )
+                _require_success(_fit(experiment, space, folder, settings), experiment, folder)

@@ -25,12 +25,20 @@ class _Loader(yaml.SafeLoader):
                 children = [each for pair in part.value for each in pair]
             else:
                 children = part.value if isinstance(part, yaml.SequenceNode) else []
+            _require_plain_number(part)
             if getattr(part, "flow_style", False):
                 _require_whole_numbers(children)
             waiting += children
             if (count := count + len(children)) > _MOST_VALUES:
                 raise yaml.MarkedYAMLError(problem=f"it expands to more than {_MOST_VALUES:,} values")
         return super().construct_document(node)
+
+
+def _require_plain_number(node: yaml.Node) -> None:
+    if node.tag == _FLOAT and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.000", str(node.value)):
+        whole = node.value.removesuffix(".000")
+        problem = f"{node.value} could mean {whole} or {whole} thousand. Write {whole} or {whole}_000"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
 def _require_whole_numbers(items: list[yaml.Node]) -> None:

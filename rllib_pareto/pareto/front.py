@@ -132,7 +132,9 @@ class Front:
         """The same policies with their discounted returns as the points, which have no standard errors."""
         if self.discounted is None:
             raise ValueError("This front does not record its discounted returns. Leave out `discounted`.")
-        return Front(**self.to_dict() | {"points": self.discounted, "stderr": None})
+        fields: dict[str, Any] = self.to_dict()
+        fields.update(points=self.discounted, stderr=None)
+        return Front(**fields)
 
     def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
         reference = self.ref_point if ref_point is None else ref_point

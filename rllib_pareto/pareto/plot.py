@@ -135,7 +135,7 @@ def plot_front(
     return figure
 
 
-def plot_curves(curves: "pd.DataFrame", ax: Any = None) -> Figure:
+def plot_curves(curves: "pd.DataFrame", ax: Any = None, ylabel: str = "hypervolume") -> Figure:
     """Learning curves, from the columns group, env_steps, hypervolume and hypervolume_ci."""
     figure, ax = axes_of(ax)
     for number, (name, rows) in enumerate(curves.groupby("group", sort=False)):
@@ -144,7 +144,7 @@ def plot_curves(curves: "pd.DataFrame", ax: Any = None) -> Figure:
         ax.fill_between(
             steps, (mean - half).clip(lower=0), mean + half, color=_style(number)["color"], alpha=0.18, lw=0
         )
-    ax.set(xlabel="env steps", ylabel="hypervolume")
+    ax.set(xlabel="env steps", ylabel=ylabel)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.legend(fontsize=8)
     return figure

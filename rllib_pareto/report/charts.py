@@ -149,7 +149,7 @@ def front_charts(series: Sequence[Series]) -> list[Chart]:
     return [_parallel(series)]
 
 
-def curves_chart(curves: pd.DataFrame, levels: dict[str, float]) -> Chart:
+def curves_chart(curves: pd.DataFrame, levels: dict[str, float], y_title: str) -> Chart:
     """The best groups' learning curves, with a dashed line for each named level."""
     best = curves.groupby("group", sort=False)["hypervolume"].last().nlargest(_MOST_CURVES).index
     traces: list[dict[str, Any]] = []
@@ -172,4 +172,4 @@ def curves_chart(curves: pd.DataFrame, levels: dict[str, float]) -> Chart:
         ends = [0, int(curves["env_steps"].max())]
         dashes = {"color": "#6b7685", "dash": "dash", "width": 1.5}
         traces.append({"name": _text(name), "x": ends, "y": [level] * 2, "mode": "lines", "line": dashes})
-    return {"data": traces, "layout": _layout(_title("env steps"), _title("hypervolume"))}
+    return {"data": traces, "layout": _layout(_title("env steps"), _title(y_title))}

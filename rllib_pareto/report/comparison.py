@@ -1,7 +1,6 @@
 """Means and intervals over seeds, under one reference point."""
 
 import dataclasses
-import itertools
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,15 +10,17 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from ray.tune.utils import flatten_dict
-from scipy import stats
 
-from rllib_pareto.pareto.files import read_points
+from rllib_pareto.core.nested import flatten
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.indicators import as_vector, hypervolume
+from rllib_pareto.pareto.indicators import as_vector, hypervolume, hypervolume_is_approximate
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.tables import write_csv
-from rllib_pareto.report.trials import Snapshot, Trial, read_trials, require_one_task
+from rllib_pareto.report.known_fronts import known_points, uses_discounted
+from rllib_pareto.report.merging import headline_row, pool
+from rllib_pareto.report.reading import read_trials
+from rllib_pareto.report.text import discount_note, error_text, figure_text, hypervolume_name, scored_on
+from rllib_pareto.report.trials import Trial, require_one_task
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,14 +37,6 @@ _LATEX = str.maketrans(
 Run = list[Trial]  # one trial, or those that differ only in their reward weights
 
 
-def figure_text(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.5g}"
-
-
-def error_text(value: float) -> str:
-    return figure_text(float(f"{value:.2g}"))
-
-
 @dataclasses.dataclass
 class Comparison:
     """`table` has a row per group: each indicator's mean, and in `<name>_ci` half its 95% interval.
@@ -55,6 +48,10 @@ class Comparison:
     curves: pd.DataFrame
     ref_point: list[float]
     fronts: dict[str, list[Front]]  # each group's runs
+    scored_on: str  # which episodes gave the figures
+    hypervolume_is_approximate: bool  # whether any, in the table or the curves, is an estimate
+    discounted: bool  # whether all figures are of discounted returns
+    distances_are_discounted: bool
 
     def summary(self, plus_minus: str = "±") -> pd.DataFrame:
         """The table as text, with each mean and its interval in one cell."""
@@ -71,12 +68,18 @@ class Comparison:
 
     @property
     def caption(self) -> str:
+        estimates = " Hypervolumes are approximate." if self.hypervolume_is_approximate else ""
         return (
-            f"Means over runs with {CONFIDENCE:.0%} Student's t intervals. Reference point {self.ref_point}."
+            f"Means over runs with {CONFIDENCE:.0%} Student's t intervals. Scored on {self.scored_on}. "
+            f"Reference point {self.ref_point}.{estimates}"
+            f"{discount_note(self.discounted, self.distances_are_discounted)}"
         )
 
     def to_csv(self, path: str | Path | IO[str]) -> None:
-        write_csv(self.table.assign(ref_point=json.dumps(self.ref_point)), path)
+        """The table, and in further columns what the caption says."""
+        labels = ("scored_on", "hypervolume_is_approximate", "discounted", "distances_are_discounted")
+        columns = {name: getattr(self, name) for name in labels}
+        write_csv(self.table.assign(ref_point=json.dumps(self.ref_point), **columns), path)
 
     def to_latex(self) -> str:
         """A `tabular` for the booktabs package."""
@@ -91,20 +94,22 @@ class Comparison:
         """The learning curves."""
         from rllib_pareto.pareto.plot import plot_curves  # matplotlib is slow to import
 
-        return plot_curves(self.curves, ax)
+        return plot_curves(self.curves, ax, hypervolume_name(self.hypervolume_is_approximate))
 
 
 def _mean_and_interval(values: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Over the first axis."""
+    from scipy.special import stdtrit  # Student's t quantile; slow to import
+
     runs = np.asarray(values, float)
     if len(runs) < 2:
         return runs[0], np.full_like(runs[0], np.nan)
     spread = (runs - runs[0]).std(axis=0, ddof=1)  # centred, so that equal runs give exactly 0
-    return runs.mean(axis=0), stats.t.ppf((1 + CONFIDENCE) / 2, len(runs) - 1) * spread / np.sqrt(len(runs))
+    return runs.mean(axis=0), stdtrit(len(runs) - 1, (1 + CONFIDENCE) / 2) * spread / np.sqrt(len(runs))
 
 
 def _settings(trial: Trial) -> dict[str, str]:
-    flat = flatten_dict(trial.config) | {"algorithm": trial.algorithm}
+    flat = flatten(trial.config) | {"algorithm": trial.algorithm}
     return {key: f"{value:.6g}" if isinstance(value, float) else str(value) for key, value in flat.items()}
 
 
@@ -134,20 +139,25 @@ def _groups(trials: Sequence[Trial], by: str | Sequence[str] | None) -> dict[str
     return {name: list(runs.values()) for name, runs in groups.items()}
 
 
-def _curve(run: Run, ref_point: np.ndarray) -> pd.Series:
-    """Hypervolume by env steps. Pooled trials advance together, and their steps add up."""
-    curve, latest = {}, dict[int, Snapshot]()
-    events = sorted((each.env_steps, i, each) for i, trial in enumerate(run) for each in trial.history)
-    for _, together in itertools.groupby(events, key=lambda event: event[0]):
-        latest |= {i: snapshot for _, i, snapshot in together}
-        points = np.concatenate([snapshot.points for snapshot in latest.values()])
-        curve[sum(snapshot.env_steps for snapshot in latest.values())] = hypervolume(points, ref_point)
-    return pd.Series(curve)
+def _history(run: Run, discounted: bool) -> dict[int, Front]:
+    """A run's fronts by env steps. Pooled trials advance together, and their steps add up."""
+    history, reached = {}, dict[int, int]()
+    for steps in sorted({steps for trial in run for steps in trial.history}):
+        reached |= {i: steps for i, trial in enumerate(run) if steps in trial.history}
+        order = sorted(reached)
+        front, _ = pool([run[i] for i in order], [run[i].history[reached[i]] for i in order])
+        if not discounted or front.discounted is not None:  # older results lack them
+            history[sum(reached.values())] = front.as_discounted() if discounted else front
+    return history
 
 
-def _mean_curve(name: str, runs: Sequence[Run], ref_point: np.ndarray) -> pd.DataFrame:
+def _mean_curve(name: str, histories: Sequence[Mapping[int, Front]], ref_point: np.ndarray) -> pd.DataFrame:
     """A run's latest front stands until its next, and after its end."""
-    aligned = pd.concat([_curve(run, ref_point) for run in runs], axis=1).sort_index().ffill().dropna()
+    curves = [
+        pd.Series({steps: hypervolume(front.points, ref_point) for steps, front in history.items()})
+        for history in histories
+    ]
+    aligned = pd.concat(curves, axis=1).sort_index().ffill().dropna()
     aligned = aligned.iloc[np.unique(np.linspace(0, len(aligned) - 1, _CURVE_POINTS).round().astype(int))]
     mean, half = _mean_and_interval(aligned.to_numpy().T)
     return pd.DataFrame(
@@ -155,45 +165,64 @@ def _mean_curve(name: str, runs: Sequence[Run], ref_point: np.ndarray) -> pd.Dat
     )
 
 
+def _scores(
+    run: Run, front: Front, known: np.ndarray | None, distances_are_discounted: bool
+) -> dict[str, float]:
+    values = front.indicators() | ({} if known is None else front.distances(known, distances_are_discounted))
+    scores = {
+        "env_steps": sum(trial.env_steps for trial in run),
+        "hypervolume": values["hypervolume"],
+    } | values
+    if (metric := run[0].headline_metric) in front.metrics.names:
+        scores[f"best_{metric}"] = front.metrics[metric][headline_row(front, metric)]
+    return {
+        name: value for name, value in scores.items() if not isinstance(value, bool)
+    }  # the caption has those
+
+
 def compare_trials(
     trials: Sequence[Trial],
     by: str | Sequence[str] | None = None,
     ref_point: ArrayLike | None = None,
     reference_front: Any = None,
+    discounted: bool | None = None,
 ) -> Comparison:
     require_one_task(trials)
-    pool = Front.concatenate([trial.front for trial in trials])
-    assert pool.ref_point is not None  # every result records one
+    everything = Front.concatenate([trial.front for trial in trials])
+    assert everything.ref_point is not None  # every result records one
     reference = as_vector(
-        pool.ref_point if ref_point is None else ref_point, len(pool.objectives), "ref_point"
+        everything.ref_point if ref_point is None else ref_point, len(everything.objectives), "ref_point"
     )
-    pool.hypervolume(reference)  # warns if it is 0
-    if isinstance(reference_front, str | Path):
-        reference_front = read_points(reference_front, pool.objectives)
-    groups, rows, fronts = _groups(trials, by), [], {}
-    for name, runs in groups.items():
-        fronts[name] = [Front.concatenate([trial.front for trial in run]).non_dominated() for run in runs]
-        scores = [
-            _scores(front, reference, reference_front, sum(trial.history[-1].env_steps for trial in run))
-            for front, run in zip(fronts[name], runs, strict=True)
-        ]
+    known = known_points(reference_front, everything.objectives, discounted)
+    distances_are_discounted = uses_discounted(trials, known, discounted)
+    (everything.as_discounted() if discounted else everything).hypervolume(reference)  # warns if it is 0
+    rows, curves, fronts, is_approximate = [], [], {}, False
+    for name, runs in _groups(trials, by).items():
+        histories = [_history(run, bool(discounted)) for run in runs]
+        curves.append(_mean_curve(name, histories, reference))
+        is_approximate |= any(
+            hypervolume_is_approximate(front.points, reference)
+            for each in histories
+            for front in each.values()
+        )
+        fronts[name], scores = [history[max(history)] for history in histories], []
+        for run, front in zip(runs, fronts[name], strict=True):
+            front.ref_point = reference
+            scores.append(_scores(run, front, known, distances_are_discounted))
         row: dict[str, Any] = {"group": name, "runs": len(runs)}
         for indicator, values in pd.DataFrame(scores).items():
             row[str(indicator)], row[f"{indicator}_ci"] = map(float, _mean_and_interval(values))
         rows.append(row)
-    curves = pd.concat(
-        [_mean_curve(name, runs, reference) for name, runs in groups.items()], ignore_index=True
+    return Comparison(
+        pd.DataFrame(rows),
+        pd.concat(curves, ignore_index=True),
+        reference.tolist(),
+        fronts,
+        scored_on(everything),
+        is_approximate,
+        bool(discounted),
+        distances_are_discounted,
     )
-    return Comparison(pd.DataFrame(rows), curves, reference.tolist(), fronts)
-
-
-def _scores(front: Front, ref_point: np.ndarray, reference_front: Any, env_steps: int) -> dict[str, float]:
-    front.ref_point = ref_point
-    indicators = front.indicators(reference_front)
-    scores = {"env_steps": env_steps, "hypervolume": indicators.pop("hypervolume"), **indicators}
-    if "travel_time" in front.metrics.names:
-        scores["best_travel_time"] = np.nanmin(front.metrics["travel_time"])
-    return scores
 
 
 def compare(
@@ -201,11 +230,13 @@ def compare(
     by: str | Sequence[str] | None = None,
     ref_point: ArrayLike | None = None,
     reference_front: Any = None,
+    discounted: bool | None = None,
 ) -> Comparison:
     """Score the last front of every trial in `results` (as for `merge_fronts`), and average over seeds.
 
     `by` names "algorithm" or config keys; by default it is the algorithm and every setting that varies.
     Trials that differ only in `reward_weights` are one run, with their points pooled and their steps added.
     `ref_point` defaults to the lowest of the trials' own. `reference_front` is points, a `Front` or a file.
+    `discounted` is as for `Front.indicators`.
     """
-    return compare_trials(read_trials(results), by, ref_point, reference_front)
+    return compare_trials(read_trials(results), by, ref_point, reference_front, discounted)

@@ -1,46 +1,45 @@
 """Everything that the report says about one task, as plain data for the page."""
 
 import base64
-import functools
 import io
 import json
 import shlex
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rllib_pareto.core.process import one_torch_thread
 from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.evaluation.rollouts import play
-from rllib_pareto.inference.loading import load_policy, own_env
+from rllib_pareto.inference.loading import evaluate, load_policy, own_env
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.indicators import hypervolume
+from rllib_pareto.pareto.indicators import hypervolume, hypervolume_is_approximate, non_dominated
 from rllib_pareto.pareto.selection import best_row
-from rllib_pareto.report import charts
+from rllib_pareto.report import charts, traffic
 from rllib_pareto.report.action_map import has_action_map, plot_action_map
-from rllib_pareto.report.comparison import compare_trials, error_text, figure_text
-from rllib_pareto.report.merging import Source, merge
-from rllib_pareto.report.replays import record_clip
+from rllib_pareto.report.comparison import compare_trials
+from rllib_pareto.report.known_fronts import uses_discounted
+from rllib_pareto.report.merging import Source, headline_row, merge
 from rllib_pareto.report.surroundings import known_front, open_env
-from rllib_pareto.report.trials import Trial, as_checkpoint
-from rllib_pareto.rllib.policy import ParetoPolicy
-from rllib_pareto.traffic import baselines
-from rllib_pareto.traffic.controllers import make_controller
+from rllib_pareto.report.text import error_text, figure_text, hypervolume_name, scored_on
+from rllib_pareto.report.trials import Trial
 
-_YARDSTICK = "max_pressure"
-_UNITS = {"travel_time": "s", "longest_wait": "s", "p95_wait": "s", "approach_time": "s", "fuel": "l"}
-_TRAFFIC_METRICS = ("travel_time", "longest_wait", "mean_queue", "stops_per_trip", "finished", "fuel")
+if TYPE_CHECKING:
+    from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class Section:
     """A "choice" is a point that can be clicked: each algorithm's merged front, then the baselines."""
 
     def __init__(
-        self, trials: Sequence[Trial], reference_front: Any, replays: int, allow_imports: bool
+        self,
+        trials: Sequence[Trial],
+        reference_front: Any,
+        replays: int,
+        allow_imports: bool,
+        discounted: bool | None,
     ) -> None:
         self.trials, self.allow_imports = trials, allow_imports
-        self.notes: list[str] = []
+        self.notes = [note for trial in trials for note in trial.notes]
         self._policies: dict[str, ParetoPolicy] = {}
         self.env: Columns | None = None
         try:
@@ -50,43 +49,54 @@ class Section:
                 f"Baselines, replays and maps are left out, since the env cannot be built: {error}"
             )
         self.task = self.env.task if self.env else None
-        self.known = known_front(trials, self.env, reference_front)
-        self.comparison = compare_trials(trials, reference_front=self.known)
+        known = known_front(trials, self.env, reference_front, discounted)
+        # One chart holds the learned and the known points, so all of the section uses one kind of return.
+        self.discounted = uses_discounted(trials, known, discounted)
+        self.known = None if known is None else non_dominated(known)
+        self.comparison = compare_trials(trials, reference_front=known, discounted=self.discounted)
         self.merged = {
-            name: merge([trial for trial in trials if trial.algorithm == name])
+            name: self._merge([trial for trial in trials if trial.algorithm == name])
             for name in dict.fromkeys(trial.algorithm for trial in trials)
         }
         self.learned = Front.concatenate([front for front, _ in self.merged.values()])
         self.sources = [source for _, sources in self.merged.values() for source in sources]
-        self.baselines = baselines.evaluate_controllers(self.task) if self.task else None
-        self.first = best_row(self.learned, minimize="travel_time") if self.task else self._most_balanced()
+        if self.discounted:
+            cause = "" if discounted else ", as the known front's are"
+            omitted = " The classical controllers have no discount, and are left out." if self.task else ""
+            self.notes.append(f"Returns are discounted by {trials[0].gamma:g}{cause}.{omitted}")
+        self.baselines = traffic.baselines(self.task) if self.task and not self.discounted else None
+        metric = trials[0].headline_metric
+        self.metric = metric if metric in self.learned.metrics.names else None
+        self.first = headline_row(self.learned, self.metric) if self.metric else self._most_balanced()
         self.clips = self._clips(replays) if self.task and replays else {}
 
-    def _most_balanced(self) -> int:
-        return best_row(self.learned, target=self.learned.points.max(axis=0))
+    def _merge(self, trials: Sequence[Trial]) -> tuple[Front, list[Source]]:
+        front, sources = merge(trials)
+        return front.as_discounted() if self.discounted else front, sources
 
-    def _policy(self, trial: Trial) -> ParetoPolicy:
+    def _most_balanced(self) -> int:
+        front = self.learned.for_picking
+        return best_row(front, target=front.points.max(axis=0))
+
+    def _policy(self, trial: Trial) -> "ParetoPolicy":
         assert trial.checkpoint is not None
         if (key := str(trial.checkpoint)) not in self._policies:
-            self._policies[key] = load_policy(as_checkpoint(trial.checkpoint), self.allow_imports)
+            self._policies[key] = load_policy(trial.checkpoint, self.allow_imports)
         return self._policies[key]
 
     def _clip(self, source: Source) -> dict[str, Any]:
-        solution = self._policy(source.trial).solution
-        env = own_env(solution.origin)  # trials may observe the same task differently
-        crew = solution.crew(source.row, env.agents)
-        with one_torch_thread():
-            return record_clip(env.task, lambda: play(env, crew, 0, source.trial.gamma))
+        agent = self._policy(source.trial).select(index=source.row)
+        env = own_env(agent.solution.origin)  # trials may observe the same task differently
+        return traffic.clip(env.task, lambda: evaluate(agent, env.env, episodes=1))
 
     def _clips(self, most: int) -> dict[int, dict[str, Any]]:
         runnable = [i for i, source in enumerate(self.sources) if source.trial.saved_front]
         spread = [runnable[round(i)] for i in np.linspace(0, len(runnable) - 1, min(most, len(runnable)))]
         chosen = list(dict.fromkeys([self.first, *spread] if self.first in runnable else spread))[:most]
         clips = {i: self._clip(self.sources[i]) for i in chosen}
-        assert self.task is not None and self.baselines is not None
-        for i, name in enumerate(self.baselines.labels, len(self.sources)):
-            episode = functools.partial(baselines.run_episode, self.task, make_controller(name))
-            clips[i] = record_clip(self.task, episode)
+        assert self.task is not None
+        for i, name in enumerate(self.baselines.labels if self.baselines else (), len(self.sources)):
+            clips[i] = traffic.baseline_clip(self.task, name)
         return clips
 
     def _values(self, front: Front, row: int) -> list[list[str]]:
@@ -94,11 +104,11 @@ class Section:
             [name, figure_text(value) + (f" ± {error_text(error)}" if error else "")]
             for name, value, error in zip(front.objectives, front.points[row], front.stderr[row], strict=True)
         ]
+        is_traffic = self.trials[0].is_traffic
         for name, value in front.metrics[row].items():
-            if not self.task or name in _TRAFFIC_METRICS:
-                values.append(
-                    [name, f"{figure_text(value)} {_UNITS.get(name, '') if self.task else ''}".strip()]
-                )
+            if not is_traffic or name in traffic.PAGE_METRICS:
+                unit = traffic.UNITS.get(name, "") if is_traffic else ""
+                values.append([name, f"{figure_text(value)} {unit}".strip()])
         return values
 
     def _choices(self) -> list[dict[str, Any]]:
@@ -107,10 +117,10 @@ class Section:
             choice = {"name": f"{trial.algorithm}, point {row}", "values": self._values(self.learned, i)}
             path = self.learned.labels[i]
             if trial.saved_front:
-                choice["python"] = f"agent = rllib_pareto.load_policy({json.dumps(path)}).select(index={row})"
+                choice["python"] = f"agent = rllib_pareto.load_policy({path!r}).select(index={row})"
                 choice["shell"] = f"rllib-pareto run {shlex.quote(path)} --index {row}"
             elif trial.checkpoint:
-                choice["python"] = f"algorithm = Algorithm.from_checkpoint({json.dumps(path)})"
+                choice["python"] = f"algorithm = Algorithm.from_checkpoint({path!r})"
             choices.append(choice)
         if self.baselines:
             for row, name in enumerate(self.baselines.labels):
@@ -129,34 +139,37 @@ class Section:
             count += len(front)
         return series
 
+    def _hypervolume(self, points: np.ndarray) -> tuple[float, bool]:
+        """With whether it is an estimate."""
+        reference = self.comparison.ref_point
+        return hypervolume(points, reference), hypervolume_is_approximate(points, reference)
+
     def _levels(self) -> dict[str, float]:
-        if self.baselines:
-            return {"classical, together": hypervolume(self.baselines.points, self.comparison.ref_point)}
-        return (
-            {} if self.known is None else {"known front": hypervolume(self.known, self.comparison.ref_point)}
+        name, points = (
+            ("classical, together", self.baselines.points) if self.baselines else ("known front", self.known)
         )
+        if points is None:
+            return {}
+        volume, is_approximate = self._hypervolume(points)
+        return {f"{name} (approximate)" if is_approximate else name: volume}
 
     def _headlines(self) -> list[tuple[str, str]]:
-        best = self.learned.non_dominated()
+        best, _ = self._merge(self.trials)
+        volume, is_approximate = self._hypervolume(best.points)
         headlines = [
             (str(len(best)), "trade-offs on the front"),
-            (
-                figure_text(hypervolume(best.points, self.comparison.ref_point)),
-                "hypervolume of all runs together",
-            ),
+            (figure_text(volume), f"{hypervolume_name(is_approximate)} of all runs together"),
         ]
         if self.known is not None:
             reached = (best.points[:, None] >= self.known - 1e-5 * np.abs(self.known)).all(axis=2).any(axis=0)
             headlines.append((f"{reached.sum()} of {len(reached)}", "known points reached"))
+        if self.metric is None:
+            return headlines
+        # The metric is no objective, so its best point may be one that another algorithm's dominates.
+        figure = self.learned.metrics[self.metric][self.first]
         if self.baselines:
-            rule = self.baselines.take([self.baselines.labels.index(_YARDSTICK)])
-            better = (best.points >= rule.points).all(axis=1) & (best.points > rule.points).any(axis=1)
-            ours, theirs = np.nanmin(best.metrics["travel_time"]), rule.metrics["travel_time"][0]
-            headlines.append((f"{better.sum()} of {len(best)}", f"points dominate {_YARDSTICK}"))
-            headlines.append(
-                (f"{ours:.1f} s", f"best travel time; {_YARDSTICK} has {theirs:.1f}\N{NO-BREAK SPACE}s")
-            )
-        return headlines
+            return headlines + traffic.headlines(best, figure, self.baselines)
+        return [*headlines, (figure_text(figure), f"best {self.metric}")]
 
     def _protocol(self) -> list[tuple[str, str]]:
         def listed(values: Any) -> str:
@@ -164,24 +177,17 @@ class Section:
 
         first, episodes = self.trials[0], sorted({trial.episodes for trial in self.trials if trial.episodes})
         reference = zip(self.learned.objectives, self.comparison.ref_point, strict=True)
+        kind = "discounted" if self.discounted else "undiscounted"
         protocol = [
-            (
-                "Points",
-                "Mean undiscounted returns of executed greedy episodes. Every objective is maximised.",
-            ),
+            ("Points", f"Mean {kind} returns of greedy episodes. Every objective is maximised."),
+            ("Scored on", scored_on(self.learned)),
             ("Episodes per point", listed(episodes) or "not recorded"),
             ("Reference point", ", ".join(f"{name} {figure_text(value)}" for name, value in reference)),
             ("Training gamma", listed(trial.gamma for trial in self.trials)),
             ("Seeds", listed(trial.config.get("seed", "not recorded") for trial in self.trials)),
         ]
-        if self.task:
-            scored, trained = (first.env_config.get(key) for key in ("evaluation_flows", "flows"))
-            scored, trained = (
-                each if isinstance(each, list) else [each] for each in (scored or trained, trained)
-            )
-            is_held_out = not any(flow in trained for flow in scored)
-            traffic = "flows that were not trained on" if is_held_out else "traffic that was also trained on"
-            protocol.append(("Scored on", f"{traffic}; the same episodes chose the points"))
+        if first.is_traffic:
+            protocol.append(traffic.protocol(first.env_config))
         if first.env_config:
             protocol.append(("env_config", json.dumps(first.env_config, ensure_ascii=False)[:1_000]))
         return protocol
@@ -198,18 +204,20 @@ class Section:
 
     def to_data(self) -> dict[str, Any]:
         summary = self.comparison.summary()
+        y_title = hypervolume_name(self.comparison.hypervolume_is_approximate)
         return {
             "title": self.trials[0].env,
             "subtitle": f"{', '.join(self.merged)} on {', '.join(self.learned.objectives)}",
             "notes": self.notes,
             "headlines": self._headlines(),
+            "scored_on": scored_on(self.learned),
             "indicators": {"columns": list(summary), "rows": summary.to_numpy().tolist()},
             "caption": self.comparison.caption,
             "protocol": self._protocol(),
             "action_maps": self._action_maps(),
             "interactive": {
                 "fronts": charts.front_charts(self._series()),
-                "curves": charts.curves_chart(self.comparison.curves, self._levels()),
+                "curves": charts.curves_chart(self.comparison.curves, self._levels(), y_title),
                 "choices": self._choices(),
                 "first": self.first,
                 "map": self.task.geometry() if self.task and self.clips else None,

@@ -1,4 +1,4 @@
-"""What a report shows beside a front: the env it ran on, any known front, and the classical controllers."""
+"""What a report shows beside a front: the env it ran on, and any known front."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,35 +9,33 @@ from rllib_pareto.envs import catalogue
 from rllib_pareto.envs.adapters import Columns
 from rllib_pareto.envs.creation import make_columns
 from rllib_pareto.inference.loading import load_policy, own_env
-from rllib_pareto.pareto.files import read_points
-from rllib_pareto.pareto.indicators import non_dominated
-from rllib_pareto.report.trials import Trial, as_checkpoint
+from rllib_pareto.report import traffic
+from rllib_pareto.report.known_fronts import known_points
+from rllib_pareto.report.trials import Trial
 
 
 def open_env(trials: Sequence[Trial], allow_imports: bool) -> Columns:
     """The env on which the trials' fronts were executed."""
     for trial in trials:
         if trial.checkpoint and trial.saved_front:
-            origin = load_policy(as_checkpoint(trial.checkpoint), allow_imports).solution.origin
+            origin = load_policy(trial.checkpoint, allow_imports).solution.origin
             env = own_env(origin)
             env.horizon = origin.problem.horizon
             return env
     trial = trials[0]
     if trial.env not in catalogue.builtin_names():
         raise ValueError(f"No checkpoint says how to build the env {trial.env!r}.")
-    scoring = {"evaluation": True, "replay": None} if trial.env in catalogue.TRAFFIC_ENVS else {}
+    scoring = traffic.SCORING_CONFIG if trial.is_traffic else {}
     return make_columns(trial.env, trial.env_config | scoring)
 
 
-def known_front(trials: Sequence[Trial], env: Columns | None, given: Any) -> np.ndarray | None:
+def known_front(
+    trials: Sequence[Trial], env: Columns | None, given: Any, discounted: bool | None
+) -> np.ndarray | None:
     """The one given, else the one in a trial's config, else the one that the env lists."""
     if given is None:
         listed = (trial.config.get("reference_front") for trial in trials)
         given = next((points for points in listed if isinstance(points, list)), None)
     if given is None and env and callable(own := env.attribute("pareto_front")):
-        given = own(gamma=1.0)
-    if given is None:
-        return None
-    is_file = isinstance(given, str) or hasattr(given, "__fspath__")
-    points = read_points(given, trials[0].front.objectives) if is_file else getattr(given, "points", given)
-    return non_dominated(points)
+        given = own(gamma=trials[0].gamma if discounted else 1.0)
+    return known_points(given, trials[0].front.objectives, discounted)

@@ -2,6 +2,7 @@ import io
 import json
 import struct
 
+import numpy as np
 import pandas as pd
 import pytest
 import ray
@@ -9,10 +10,10 @@ from ray import tune
 from tensorboardX.proto.event_pb2 import Event
 
 from rllib_pareto import load_agent
-from rllib_pareto.cli.demo import EXPERIMENTS
+from rllib_pareto.cli.demo_runs import EXPERIMENTS
 from rllib_pareto.envs.small_map import SmallDeepSeaTreasure
 from tests.helpers import DST, DST_FRONT
-from tests.report.runs import SHORT_TRAFFIC, really_trained
+from tests.report.runs import SHORT_TRAFFIC, logged, really_trained, validated
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,8 @@ def test_a_saved_agent_runs_without_a_choice(command, treasure):
     command("run", treasure, "--index", 8, "--save", "agent")
     assert load_agent("agent").point.tolist() == [74, -17]
     assert "74  (74 on the front)" in command("run", "agent")
+    assert "The front was scored on " in command("run", "agent")
+    assert json.loads(command("run", "agent", "--json"))["scored_on"]
     assert "--force" in command("run", treasure, "--index", 0, "--save", "agent", fails=True)
 
 
@@ -129,3 +132,47 @@ def test_run_on_traffic_with_a_replay_and_on_other_flows(command, tmp_path, ray_
     quiet = json.loads(command(*choice, "--set", "flows=[{vehicles_per_hour: 50}]"))
     assert quiet["metrics"]["spawned"] < outcome["metrics"]["spawned"] / 3
     assert "travel_time" in command("front", trial)
+
+
+def test_every_format_says_what_scored_the_front(command, tmp_path):
+    validated(tmp_path / "A_0", [[1, 2]], [[1, 2]], [1], [float("nan")])
+    logged(tmp_path / "B_0", {1: [[2, 1]]})
+    assert "Scored on 40 fresh episodes; episodes that may also have picked" in command("front", ".")
+    rows = pd.read_csv(io.StringIO(command("front", ".", "--format", "csv")))
+    assert rows["scored_on"].str[:8].tolist() == ["40 fresh", "episodes"]
+    data = json.loads(command("front", "A_0", "--format", "json"))
+    assert (data["scored_on"], data["metrics"]) == ("40 fresh episodes", [{"cost": None}])
+    for form in ("table", "csv", "latex"):
+        assert "40 fresh episodes" in command("compare", ".", "--format", form)
+
+
+def test_the_commands_take_discounted_returns(command, tmp_path):
+    logged(tmp_path / "A_0", {1: [[4, 4]]}, pareto={"discounted": [[2, 2]], "gamma": 0.5})
+    (tmp_path / "known.csv").write_text("2,2")
+    for name in ("front", "compare"):
+        assert "distances use discounted" in command(name, "A_0", "--reference-front", "known.csv")
+        assert "2.8284" in command(name, "A_0", "--reference-front", "known.csv", "--undiscounted")
+    assert "hypervolume 4;" in command("front", "A_0", "--discounted")
+
+
+def test_an_estimated_hypervolume_is_labelled_everywhere(command, tmp_path):
+    logged(tmp_path / "A_0", {1: (1 + np.eye(20)).tolist()}, [0] * 20, [f"o{i}" for i in range(20)])
+    assert "approximate hypervolume 2" in command("front", "A_0", "--plot", "front.png")
+    assert "Hypervolumes are approximate" in command("compare", "A_0")
+    command("report", "A_0")
+    assert "approximate hypervolume of all runs" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["front", "--out", "f.xlsx"],
+        ["front", "--out", "f.xlsx", "--format", "csv"],
+        ["compare", "--out", "f.json"],
+        ["report", "--out", "f.pdf"],
+    ],
+)
+def test_a_file_is_what_its_name_says(command, tmp_path, arguments):
+    logged(tmp_path / "A_0", {1: [[1, 1]]})
+    assert arguments[2][1:] in command(*arguments, "A_0", fails=True)
+    assert not list(tmp_path.glob("f.*"))

@@ -75,16 +75,20 @@ def saved_steps(run):
     return load_policy(merge_fronts(run).labels[0]).solution.env_steps
 
 
-def test_a_sweep_survives_ctrl_c_and_a_kill(tmp_path):
+def test_a_sweep_survives_ctrl_c_and_a_kill(tmp_path, command):
     (tmp_path / "run.yaml").write_text(EXPERIMENT)
     (tmp_path / "gated.py").write_text(GATED_ENV)
     run = tmp_path / "run"
     driver = start(tmp_path)
     try:
         wait_for(lambda: any(run.glob("*/checkpoint_*/policy.json")), driver)
+        assert "Another command is training" in command(
+            "train", "run.yaml", "--out", "run", "--resume", fails=True
+        )
         os.killpg(driver.pid, signal.SIGINT)  # as a terminal does
         output = driver.communicate(timeout=120)[0]
         assert driver.returncode == 130 and "--resume" in output and "Traceback" not in output, output
+        assert "100%" not in output
         interrupted_at = saved_steps(run)
 
         spares = set(run.glob(".spare/experiment_state-*"))
@@ -102,7 +106,7 @@ def test_a_sweep_survives_ctrl_c_and_a_kill(tmp_path):
         (tmp_path / "fast").touch()
         driver = start(tmp_path, "--resume")
         output = driver.communicate(timeout=180)[0]
-        assert driver.returncode == 0 and "2/2 trials" in output, output
+        assert driver.returncode == 0 and "2/2 trials" in output and "100%" in output, output
     finally:
         kill(driver)
     trials = sorted(run.glob("PQL_*"))

@@ -15,14 +15,30 @@ def write_trial(folder, config, results):
     return folder
 
 
-def logged(folder, fronts, ref_point=(0, 0), objectives=("a", "b"), **config):
-    """A trial whose fronts, by env step, are made up."""
+def logged(folder, fronts, ref_point=(0, 0), objectives=("a", "b"), pareto=None, **config):
+    """A trial whose fronts, by env step, are made up. `pareto` holds further keys of each result."""
     shared = {"ref_point": ref_point, "objectives": objectives, "gamma": 1}
     results = [
-        {"pareto": shared | {"front": front, "env_steps": steps, "metrics": [{}] * len(front)}}
+        {
+            "pareto": shared
+            | {"front": front, "env_steps": steps, "metrics": [{}] * len(front)}
+            | (pareto or {})
+        }
         for steps, front in fronts.items()
     ]
     return write_trial(folder, {"env": "made-up"} | config, results)
+
+
+def validated(folder, picked, scored, picked_cost=None, scored_cost=None, **config):
+    """A trial with one front, which has other figures on the episodes that picked it."""
+    pareto = {"validation_front": picked, "scored_on": "40 fresh episodes"}
+    if picked_cost:
+        pareto |= {
+            "headline_metric": "cost",
+            "validation_metrics": [{"cost": cost} for cost in picked_cost],
+            "metrics": [{"cost": cost} for cost in scored_cost],
+        }
+    return logged(folder, {10: scored}, pareto=pareto, **config)
 
 
 def really_trained(folder, name, iterations=1, **config):

@@ -1,4 +1,6 @@
 import contextlib
+import json
+import re
 import shutil
 
 import pytest
@@ -8,7 +10,7 @@ import rllib_pareto
 from rllib_pareto.report.page import write_report
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST
-from tests.report.runs import SHORT_TRAFFIC, logged, really_trained
+from tests.report.runs import SHORT_TRAFFIC, logged, really_trained, validated
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -49,7 +51,7 @@ def click(page, trace, point):
 
 
 def test_the_copied_line_selects_the_clicked_point(browser, tmp_path, ray_session):
-    really_trained(tmp_path / "it's a run", "PQL", 5, env=DST)
+    really_trained(tmp_path / "it's a run \N{ROCKET}", "PQL", 5, env=DST)
     with opened(browser, write_report(tmp_path, tmp_path / "report.html")) as page:
         expect(page.locator(".headlines b")).to_have_text(["10", "1155", "10 of 10"])
         expect(page.locator(".protocol")).to_contain_text("treasure 0, time -25")
@@ -108,3 +110,22 @@ def test_a_report_replaces_only_a_report(tmp_path):
     with pytest.raises(FileExistsError, match="not a report"):
         write_report(tmp_path, tmp_path / "notes.html")
     assert (tmp_path / "notes.html").read_text() == "mine"
+
+
+def section_data(page):
+    return json.loads(re.search(r'application/json">(.*?)</script>', page).group(1))
+
+
+def test_the_headline_is_picked_in_validation_and_says_what_scored_it(tmp_path):
+    validated(tmp_path / "A_0", [[1, 5], [5, 1]], [[1, 1], [4, 1]], [7, 8], [30, 20])
+    validated(tmp_path / "B_0", [[1, 1]], [[9, 9]], [9], [10])
+    page = write_report(tmp_path, tmp_path / "report.html").read_text()
+    assert re.findall("<p><b>(.*?)</b>", page) == ["2", "4", "30"]
+    assert "Scored on 40 fresh episodes." in page and section_data(page)["first"] == 0
+
+
+def test_a_discounted_known_front_is_drawn_beside_discounted_returns(tmp_path):
+    logged(tmp_path / "A_0", {1: [[4, 4]]}, pareto={"discounted": [[2, 2]], "gamma": 0.5})
+    page = write_report(tmp_path, tmp_path / "report.html", reference_front=[[2, 2]]).read_text()
+    assert [trace["x"] for trace in section_data(page)["fronts"][0]["data"]] == [[2], [2]]
+    assert "Returns are discounted by 0.5" in page

@@ -8,7 +8,7 @@ import pytest
 
 from rllib_pareto import Front, compare, load_policy, merge_fronts
 from tests.helpers import SMALL, SMALL_FRONT
-from tests.report.runs import logged, really_trained
+from tests.report.runs import logged, really_trained, validated
 
 
 def test_the_merged_front_names_where_each_point_came_from(tmp_path):
@@ -21,14 +21,16 @@ def test_the_merged_front_names_where_each_point_came_from(tmp_path):
     assert len(merge_fronts([first, str(first)])) == 2
 
 
-def test_a_half_written_checkpoint_or_line_is_passed_over(tmp_path, ray_session):
+def test_a_half_written_checkpoint_or_line_is_passed_over_with_a_warning(tmp_path, ray_session):
     trial = really_trained(tmp_path, "PQL", env=SMALL)
     later = shutil.copytree(trial / "checkpoint_000000", trial / "checkpoint_000001")
     next(later.glob("weights-*")).write_bytes(b"PK")
     (trial / "checkpoint_000002").mkdir()
     with (trial / "result.json").open("a") as results:
         results.write('{"pareto": {"fro')
-    front = merge_fronts(tmp_path)
+    with pytest.warns(UserWarning, match="is damaged or incomplete, so the older checkpoint_000000") as said:
+        front = merge_fronts(tmp_path)
+    assert ["checkpoint_000002" in str(each.message) for each in said] == [True, False]
     assert list(map(tuple, front.points)) == SMALL_FRONT
     assert load_policy(front.labels[1]).select(target=front.points[1]).point.tolist() == [2, -3]
     shutil.rmtree(trial / "checkpoint_000000")
@@ -103,3 +105,101 @@ def test_a_plot_shows_every_objective(size, panels, tmp_path):
     assert all(f"oops{i}" in drawn for i in range(size))
     with pytest.raises(ValueError, match="rule has 7 objectives"):
         front.plot(others={"rule": np.zeros((1, 7))})
+
+
+def test_validation_picks_the_points_and_other_episodes_score_them(tmp_path):
+    validated(
+        tmp_path / "A_0",
+        [[1, 5], [5, 1]],
+        [[1, 1], [4, 1]],
+        [7, 8],
+        [30, 20],
+        env_config={"reward_weights": [0]},
+    )
+    validated(tmp_path / "A_1", [[1, 1]], [[9, 9]], [9], [10], env_config={"reward_weights": [1]})  # lucky
+    front = merge_fronts(tmp_path)
+    assert (front.points.tolist(), front.scored_on) == ([[1, 1], [4, 1]], "40 fresh episodes")
+    comparison = compare(tmp_path)
+    assert comparison.table[["hypervolume", "best_cost"]].to_numpy().tolist() == [[4, 30]]
+    assert comparison.curves["hypervolume"].tolist() == [4]
+    assert "Scored on 40 fresh episodes." in comparison.caption
+
+
+def test_points_validated_on_other_traffic_do_not_oust_each_other(tmp_path):
+    for i, (flow, picked) in enumerate([("light", [9, 9]), ("heavy", [2, 2]), ("heavy", [1, 1])]):
+        env_config = {"validation_flows": [flow], "evaluation_flows": ["same"]}
+        validated(tmp_path / f"A_{i}", [picked], [[i, i]], env="CityFlow", env_config=env_config)
+    assert merge_fronts(tmp_path).points.tolist() == [[0, 0], [1, 1]]
+
+
+def test_older_results_say_that_picking_may_flatter_them(tmp_path):
+    logged(
+        tmp_path / "A_0", {1: [[1, 2], [2, 1]]}, pareto={"metrics": [{"travel_time": 5}, {"travel_time": 4}]}
+    )
+    assert "may also have picked" in merge_fronts(tmp_path).scored_on
+    assert "may also have picked" in compare(tmp_path).caption
+    assert compare(tmp_path).table["best_travel_time"][0] == 4
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"max_episode_steps": 20},
+        {"evaluation_config": {"env_config": {"depth": 6}}},
+        {"evaluation_config": {"max_episode_steps": 20}},
+        {"env_config": {"depth": 5, "engine": "diesel"}},  # only traffic's engines give equal returns
+    ],
+)
+def test_whatever_changes_the_returns_keeps_trials_apart(tmp_path, config):
+    logged(tmp_path / "A_0", {1: [[1, 1]]}, env_config={"depth": 5})
+    logged(
+        tmp_path / "A_1",
+        {1: [[1, 1]]},
+        env_config={"depth": 4},
+        evaluation_config={"env_config": {"depth": 5}},
+    )
+    assert len(compare(tmp_path).table) == 2
+    logged(tmp_path / "A_2", {1: [[1, 1]]}, **{"env_config": {"depth": 5}} | config)
+    with pytest.raises(ValueError, match="do not compare"):
+        compare(tmp_path)
+
+
+def test_a_checkpoint_alone_knows_its_episode_limit(tmp_path, ray_session):
+    short = really_trained(tmp_path / "short", "PQL", env=SMALL, max_episode_steps=3)
+    assert len(compare([short, short / "checkpoint_000000"], by="algorithm").table) == 1
+    with pytest.raises(ValueError, match="do not compare"):
+        compare(
+            [short / "checkpoint_000000", really_trained(tmp_path, "PQL", env=SMALL) / "checkpoint_000000"]
+        )
+
+
+def test_no_source_is_dropped_in_silence(tmp_path):
+    run = logged(tmp_path / "run/A_0", {1: [[1, 1]]}).parent
+    (tmp_path / "theirs.csv").write_text("a,b\n2,2\n")
+    (tmp_path / "empty").mkdir()
+    for source, message in [
+        (tmp_path / "theirs.csv", "theirs.csv is a file"),
+        (tmp_path / "empty", "No trial has reported a front in .*empty"),
+        (Front([[1, 1]]), "not Front"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            compare([run, source])
+    logged(run / "A_1", {})
+    with pytest.warns(UserWarning, match="left out: .*A_1"):
+        compare(run)
+
+
+def test_a_discounted_known_front_meets_the_discounted_returns(tmp_path):
+    halved = {"discounted": [[2, 2]], "gamma": 0.5}
+    logged(tmp_path / "A_0", {1: [[4, 4]]}, pareto=halved)
+    for discounted, figures in {None: [16, 0], True: [4, 0], False: [16, 8**0.5]}.items():
+        comparison = compare(tmp_path, reference_front=[[2, 2]], discounted=discounted)
+        assert comparison.table[["hypervolume", "igd"]].to_numpy().tolist() == [figures]
+        assert comparison.curves["hypervolume"].tolist() == figures[:1]
+        assert ("discounted" in comparison.caption) == (discounted is not False)
+    logged(tmp_path / "A_1", {1: [[4, 4]]}, pareto=halved | {"gamma": 0.9})
+    with pytest.raises(ValueError, match=r"gammas \[0.5, 0.9\] do not compare"):
+        compare(tmp_path, reference_front=[[2, 2]])
+    logged(tmp_path / "A_1", {1: [[4, 4]]})
+    with pytest.raises(ValueError, match="A_1 does not record them"):
+        compare(tmp_path, discounted=True)
