@@ -37,7 +37,7 @@ def test_each_file_says_what_to_expect_and_trains(file, ray_session):
     if experiment.run == "PDQN":
         brief.append("front_size=4")
     experiment = read_experiment(file, brief)
-    assert tune_config(experiment).metric == "pareto/hypervolume"
+    assert tune_config(experiment).metric == "pareto/validation_hypervolume"
     first, *_ = preflight.configs(experiment)
     algorithm = first.build_algo()
     result = algorithm.train()

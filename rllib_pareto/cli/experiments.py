@@ -17,13 +17,14 @@ from rllib_pareto.traffic import scenario
 
 STEPS = "num_env_steps_sampled_lifetime"
 MOST_TRIALS = 10_000
-DEFAULT_METRIC = "pareto/hypervolume"
+DEFAULT_METRIC = "pareto/validation_hypervolume"  # ranking trials by their scores would flatter the best
 _COUNTS = (STEPS, "training_iteration", "env_runners/num_episodes_lifetime", "pareto/cardinality")
 # Tune only warns of a stop key that no result has, and then trains for ever.
 _STOP_KEYS = (
     *_COUNTS,
     "time_total_s",
     "env_runners/episode_return_mean",
+    DEFAULT_METRIC,
     "pareto/hypervolume",
     "pareto/expected_utility",
 )
