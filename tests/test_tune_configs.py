@@ -9,6 +9,7 @@ from rllib_pareto.cli.demo_runs import EXPERIMENTS
 from rllib_pareto.cli.experiments import STEPS, read_experiment
 from rllib_pareto.cli.search import tune_config
 from rllib_pareto.report import compare
+from rllib_pareto.report.traffic import FLOW_KEYS
 
 FOLDER = Path(__file__).parent.parent / "tune_configs"
 FILES = sorted(FOLDER.rglob("*.yaml"))
@@ -47,6 +48,14 @@ def test_each_file_says_what_to_expect_and_trains(file, ray_session):
 
 def test_the_demo_s_traffic_run_is_one_of_the_files():
     assert read_experiment(FOLDER / "best/pdqn_intersection.yaml") == EXPERIMENTS["intersection"]
+
+
+@pytest.mark.parametrize("name", ["best/pdqn", "stock/dqn", "stock/ppo"])
+def test_the_intersection_is_trained_picked_and_scored_on_different_flows(name):
+    env_config = read_experiment(FOLDER / f"{name}_intersection.yaml").config["env_config"]
+    streams = [env_config[key] for key in FLOW_KEYS]
+    assert streams == [EXPERIMENTS["intersection"].config["env_config"][key] for key in FLOW_KEYS]
+    assert len({flow["seed"] for flows in streams for flow in flows}) == 8 + 3 + 10
 
 
 def test_optuna_and_asha_run_through_tune(tmp_path, monkeypatch, ray_session):

@@ -10,7 +10,9 @@ config:
     episode_seconds: 1800
     objectives: [waiting, stops]
     flows: [{seed: 1}, {seed: 2}, {seed: 3}, {seed: 4}, {seed: 5}, {seed: 6}, {seed: 7}, {seed: 8}]
-    evaluation_flows: [{seed: 0}]
+    validation_flows: [{seed: 11}, {seed: 12}, {seed: 13}]
+    evaluation_flows: [{seed: 100}, {seed: 101}, {seed: 102}, {seed: 103}, {seed: 104},
+                       {seed: 105}, {seed: 106}, {seed: 107}, {seed: 108}, {seed: 109}]
     reward_weights: [0.005, 0.25]
   ref_point: [-8000, -100]
   seed: 0
