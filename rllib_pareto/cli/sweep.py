@@ -75,7 +75,7 @@ def _tuner(experiment: Experiment, space: dict[str, Any], folder: Location, sett
 def _fit(experiment: Experiment, space: dict[str, Any], folder: Location, settings: tune.TuneConfig) -> Any:
     try:
         results = _tuner(experiment, space, folder, settings).fit()
-    except (tune.TuneError, RuntimeError, OSError, ValueError) as error:
+    except (tune.TuneError, RuntimeError, OSError) as error:
         raise run_folder.write_failure(folder) or ValueError(
             f"Tune stopped: {error.__cause__ or error}"
         ) from error

@@ -43,6 +43,9 @@ def opened(browser, path, width=1360):
 
 
 def click(page, trace, point):
+    page.evaluate(
+        "Plotly.Plots.resize(document.querySelector('.front')).then(() => null)"
+    )  # points move until then
     box = page.locator(".front .scatterlayer .trace").nth(trace).locator(".point").nth(point).bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
     page.wait_for_selector(".hovertext")
