@@ -66,7 +66,7 @@ def peers() -> Iterator[Row]:
                     run.algorithm.get_policy(), episodes=episodes, seed=seed + 1_000
                 )
                 outcomes[name].append((fresh.indicators()["hypervolume"], run.steps))
-            reference = run.algorithm.problem.ref_point
+            reference = run.algorithm.env_info.ref_point
             for job in ("PCN", "Envelope"):
                 if peer := morl(
                     job, env, seed, ref_point=reference, cpu_seconds=_PEER_CPU_SECONDS, episodes=episodes

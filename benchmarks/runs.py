@@ -12,7 +12,7 @@ from ray.rllib.algorithms.dqn import DQNConfig
 
 import rllib_pareto
 from benchmarks.tables import mean_and_range
-from rllib_pareto.registry import ALGORITHMS
+from rllib_pareto.registry import algorithm_class
 
 DST = "deep-sea-treasure-concave-v0"
 FIRST_SEED = 100  # the defaults were chosen on seeds below this
@@ -59,7 +59,9 @@ def train(
     cpu_seconds: float = float("inf"),
     **config: Any,
 ) -> Run:
-    return keep_training(ALGORITHMS[name](config={"env": env, "seed": seed, **config}), steps, cpu_seconds)
+    return keep_training(
+        algorithm_class(name)(config={"env": env, "seed": seed, **config}), steps, cpu_seconds
+    )
 
 
 def warm_up(name: str, env: str, **config: Any) -> None:

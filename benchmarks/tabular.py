@@ -57,9 +57,10 @@ def chance() -> Iterator[Row]:
         ).algorithm.get_policy()
         fresh = rllib_pareto.evaluate(policy, RandomLayers, episodes=300, seed=seed, env_config=env_config)
         sizes.append(len(truth))
-        for shares, points in ((estimated, policy.solution.plans), (executed, fresh.points)):
+        targets = np.array([each.vector for each in policy.solution.preferences])
+        for shares, points in ((estimated, targets), (executed, fresh.points)):
             shares.append(100 * pareto.hypervolume(points, (0, 0)) / pareto.hypervolume(truth, (0, 0)))
-        within.append(100 * np.mean(np.abs(fresh.points - policy.solution.plans) <= 3 * fresh.stderr + 1e-9))
+        within.append(100 * np.mean(np.abs(fresh.points - targets) <= 3 * fresh.stderr + 1e-9))
     yield [mean_and_range(sizes), *(mean_and_range(values, 1) for values in (estimated, executed, within))]
 
 
@@ -95,7 +96,7 @@ def speed() -> Iterator[Row]:
         for seed in seeds(3):
             run = train(name, env, seed, 100_000)
             ours.append(run.steps / run.cpu_seconds)
-            if peer := morl(job, env, seed, steps=steps, ref_point=run.algorithm.problem.ref_point):
+            if peer := morl(job, env, seed, steps=steps, ref_point=run.algorithm.env_info.ref_point):
                 theirs.append(peer["steps"] / peer["cpu_seconds"])
         long = train(name, env, FIRST_SEED, 1_000_000)
         rates = np.mean(ours), long.steps / long.cpu_seconds

@@ -1,38 +1,87 @@
-"""The one place where algorithms and envs get their names."""
+"""The names of algorithms, models, observation formats and envs.
 
-import functools
+Built-in entries are import paths, so that knowing a name costs no import. Exports store the names.
+"""
 
-from rllib_pareto.algorithms.deep_mosarsa import DeepMOSARSA
-from rllib_pareto.algorithms.guests import RuleModule, StockDQNModule
-from rllib_pareto.algorithms.hbmorl import HBMORL
-from rllib_pareto.algorithms.moq import MOQ
-from rllib_pareto.algorithms.mosarsa import MOSARSA
-from rllib_pareto.algorithms.pdqn import PDQN, SampledModule
-from rllib_pareto.algorithms.pql import PQL
-from rllib_pareto.algorithms.scalarized_q import ScalarizedQ
-from rllib_pareto.core.model import ParetoModule
-from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.creation import user_envs
-from rllib_pareto.envs.stock import create_for_stock
-from rllib_pareto.rllib.algorithm import ParetoAlgorithm
-from rllib_pareto.rllib.runtime import private as compat
+import pkgutil
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
-_CLASSES: list[type[ParetoAlgorithm]] = [PQL, PDQN, MOSARSA, MOQ, HBMORL, ScalarizedQ, DeepMOSARSA]
-ALGORITHMS = {algorithm.__name__: algorithm for algorithm in _CLASSES}
-_MODULES: list[type[ParetoModule]] = [each.get_default_config().module_class for each in _CLASSES]
-_MODULES += [SampledModule, StockDQNModule, RuleModule]
-MODULES = {module.kind: module for module in _MODULES}
+AlgorithmClass = TypeVar("AlgorithmClass", bound=type)
+
+ALGORITHMS: dict[str, str | type] = {
+    "PQL": "rllib_pareto.algorithms.pql.algorithm:PQL",
+    "PDQN": "rllib_pareto.algorithms.pdqn.algorithm:PDQN",
+    "MOSARSA": "rllib_pareto.algorithms.mosarsa.algorithm:MOSARSA",
+    "MOQ": "rllib_pareto.algorithms.moq.algorithm:MOQ",
+    "HBMORL": "rllib_pareto.algorithms.hbmorl.algorithm:HBMORL",
+    "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.algorithm:ScalarizedQ",
+    "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.algorithm:DeepMOSARSA",
+}
+BUILT_IN_ALGORITHMS = tuple(ALGORITHMS)
+
+MODELS = {
+    "PQL": "rllib_pareto.algorithms.pql.model:PQLModel",
+    "PDQN": "rllib_pareto.algorithms.pdqn.surface:SurfaceModel",
+    "PDQN/sampled": "rllib_pareto.algorithms.pdqn.sampled:SampledModel",
+    "MOSARSA": "rllib_pareto.algorithms.mosarsa.model:MOSARSAModel",
+    "MOQ": "rllib_pareto.algorithms.moq.model:MOQModel",
+    "HBMORL": "rllib_pareto.algorithms.hbmorl.model:HBMORLModel",
+    "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.model:ScalarizedQModel",
+    "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.model:DeepMOSARSAModel",
+    "stock DQN": "rllib_pareto.algorithms.adapters.stock_dqn:StockDQNModel",
+    "rule": "rllib_pareto.algorithms.adapters.rule:RuleModel",
+}
+
+OBSERVATION_FORMATS = {
+    "flat": "rllib_pareto.core.observations:ObservationFormat",
+    "counts": "rllib_pareto.envs.signals.formats:CountsFormat",
+    "masked_counts": "rllib_pareto.envs.signals.formats:MaskedCountsFormat",
+    "lanes": "rllib_pareto.envs.signals.formats:LanesFormat",
+}
+
+# Kept here too, because Tune forgets names when Ray shuts down and `make_env` needs no Ray.
+user_envs: dict[str, Callable[[Any], Any]] = {}
 
 
-def register() -> None:
-    """Give Tune our names, leaving alone any that a user has taken. Importing the package does this."""
-    for name, algorithm in ALGORITHMS.items():
-        compat.register_if_free(compat.TRAINABLE, name, algorithm)
-    for name, creator in user_envs.items():
-        compat.register_if_free(compat.ENV_CREATOR, name, creator)
-    for name in catalogue.builtin_names():
-        builtin = functools.partial(catalogue.create_named, name)
-        compat.register_if_free(compat.ENV_CREATOR, name, functools.partial(create_for_stock, builtin))
+class TuneNames(Protocol):
+    def add_algorithm(self, name: str, algorithm: type) -> None: ...
+    def add_env(self, name: str, creator: Callable[[Any], Any]) -> None: ...
+    def find_env(self, name: str) -> Callable[[Any], Any] | None: ...
 
 
-compat.keep_registered(register)
+tune_names: TuneNames | None = None  # Tune's own registry, once Tune has been imported
+
+
+def algorithm_class(name: str) -> Any:
+    entry = ALGORITHMS[name]
+    return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
+
+
+def register_algorithm(algorithm: AlgorithmClass) -> AlgorithmClass:
+    """Make a subclass of `ParetoAlgorithm` known by its name to Tune, the commands and the loaders."""
+    if not hasattr(algorithm, "model_class"):
+        raise ValueError(f"{algorithm!r} is not a ParetoAlgorithm with a model_class.")
+    if algorithm.__name__ in BUILT_IN_ALGORITHMS:
+        raise ValueError(f"{algorithm.__name__} is a built-in algorithm. Give your class another name.")
+    ALGORITHMS[algorithm.__name__] = algorithm
+    if tune_names is not None:
+        tune_names.add_algorithm(algorithm.__name__, algorithm)
+    return algorithm
+
+
+def import_path(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"
+
+
+def model_name(model_class: type) -> str:
+    """A built-in model's name, or the import path of any other, a subclass included."""
+    path = import_path(model_class)
+    return next((name for name, known in MODELS.items() if known == path), path)
+
+
+def registered_class(path: str) -> type | None:
+    """The model or policy class with this import path, if a registered algorithm has it."""
+    own: list[Any] = [entry for entry in ALGORITHMS.values() if not isinstance(entry, str)]
+    parts = (part for algorithm in own for part in (algorithm.model_class, algorithm.policy_class))
+    return next((part for part in parts if import_path(part) == path), None)

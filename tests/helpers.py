@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from rllib_pareto.registry import ALGORITHMS
+from rllib_pareto.registry import algorithm_class
 
 DST = "deep-sea-treasure-concave-v0"
 SMALL = "small-deep-sea-treasure"
@@ -27,7 +27,7 @@ TINY_NETWORK = {"hidden_sizes": [32], "train_batch_size_per_learner": 16}
 
 
 def build(name, env=SMALL, **config):
-    return ALGORITHMS[name](config={"env": env, "seed": 0, **config})
+    return algorithm_class(name)(config={"env": env, "seed": 0, **config})
 
 
 def train(algorithm, steps):

@@ -1,6 +1,7 @@
 """Finding an experiment's mistakes before Ray starts."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -13,15 +14,16 @@ from ray.tune.search.variant_generator import generate_variants
 from rllib_pareto import registry
 from rllib_pareto.cli.experiments import Experiment
 from rllib_pareto.cli.search import count_trials, search_space
-from rllib_pareto.core.env_info import probe
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.creation import make_columns
+from rllib_pareto.envs.creation import make_adapter
+from rllib_pareto.envs.probe import probe
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.rllib.callback import SETTINGS as CALLBACK_SETTINGS
 from rllib_pareto.rllib.callback import ParetoCallback
 from rllib_pareto.rllib.config import ParetoConfig
-from rllib_pareto.rllib.runtime import private as compat
-from rllib_pareto.rllib.setup import prepare, reference_points
+from rllib_pareto.rllib.known_front import reference_points
+from rllib_pareto.rllib.runtime import private
+from rllib_pareto.rllib.setup import with_run_setup
 
 _MOST_VARIANTS_CHECKED = 64
 _STOCK_PROPERTIES = ("train_batch_size_per_learner", "callbacks")
@@ -38,7 +40,7 @@ def _stock_config(name: str, values: dict[str, Any]) -> Any:
     config = get_trainable_cls(name).get_default_config()
     known = [*vars(config), *_STOCK_PROPERTIES, *CALLBACK_SETTINGS]
     for key, value in values.items():
-        if compat.config_key(config, key) not in known:
+        if private.config_key(config, key) not in known:
             raise unknown_name("config key", key, [each for each in known if not each.startswith("_")])
         if isinstance(value, str) and isinstance(getattr(config, key, None), int | float):
             raise ValueError(
@@ -58,8 +60,8 @@ def configs(experiment: Experiment) -> Iterator[Any]:
             msgspec.convert(values, _Shared)
         except msgspec.ValidationError as error:
             raise ValueError(f"The config is not valid: {error}.") from None
-        if ours := registry.ALGORITHMS.get(experiment.run):
-            config = ours.get_default_config().update_from_dict(values)
+        if experiment.run in registry.ALGORITHMS:
+            config = registry.algorithm_class(experiment.run).get_default_config().update_from_dict(values)
         else:
             config = _stock_config(experiment.run, values)
         config.validate()
@@ -80,10 +82,11 @@ class _Shared(msgspec.Struct):
 def _try_env(config: Any) -> list[str]:
     """Builds the env and plays a few episodes. Returns the names of its objectives."""
     if isinstance(config, ParetoConfig):
-        return prepare(config).prepared["problem"]["objectives"]  # type: ignore[index]
-    env = make_columns(config.env, config.env_config)
-    with contextlib.closing(env.env):
-        return probe(env, config.gamma, config.get("objective_names"), config.get("ref_point")).objectives
+        return with_run_setup(config).run_setup.env.objectives
+    make = functools.partial(make_adapter, config.env, config.env_config)
+    given = (config.get(name) for name in ("objective_names", "ref_point", "max_episode_steps"))
+    with contextlib.closing(make()) as env:
+        return probe(env, make, "training", config.gamma, *given).objectives
 
 
 def check(experiment: Experiment) -> tuple[dict[str, Any], float]:

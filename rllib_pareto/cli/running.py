@@ -5,16 +5,18 @@ from typing import Any
 
 from rllib_pareto.cli.output import json_text
 from rllib_pareto.cli.overrides import apply_overrides, first_key
+from rllib_pareto.envs import catalogue
+from rllib_pareto.inference import agent as agents
 from rllib_pareto.inference.agent import Agent
-from rllib_pareto.inference.loading import evaluate, load_agent, load_policy
+from rllib_pareto.inference.loading import load_agent, load_solution
+from rllib_pareto.inference.scoring import evaluate
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.selection import best_row
-from rllib_pareto.report import traffic
 from rllib_pareto.report.merging import merge
 from rllib_pareto.report.reading import read_trials
 from rllib_pareto.report.text import error_text, figure_text, scored_on
 
-_EPISODES_UNDER_CHANCE = 10
+_EPISODES_IF_STOCHASTIC = 10
 _HOW_TO_CHOOSE = "Choose a trade-off with --target, --weights, --maximize, --minimize, --index or bounds."
 
 
@@ -30,27 +32,25 @@ def choose(runs: list[str], request: dict[str, Any], allow_imports: bool) -> Age
         raise ValueError(
             f"That point is from {trial.folder}, which has no export: it is stock, or never saved."
         )
-    policy = load_policy(trial.checkpoint, allow_imports)
+    solution, _ = load_solution(trial.checkpoint, allow_imports)
     # A target may lie between two points of one policy.
-    return policy.select(**request) if "target" in request and len(trials) == 1 else policy.select(index=row)
+    request = request if "target" in request and len(trials) == 1 else {"index": row}
+    return Agent(solution, agents.choose(solution, **request))
 
 
 def default_episodes(agent: Agent) -> int:
-    problem = agent.solution.origin.problem
-    is_random = problem.is_random or bool(agent.solution.front.stderr.any())
-    return problem.variants * (_EPISODES_UNDER_CHANCE if is_random else 1)
+    env = agent.solution.run.env
+    is_stochastic = env.is_stochastic or (env.variants == 1 and bool(agent.solution.front.stderr.any()))
+    return env.variants * (_EPISODES_IF_STOCHASTIC if is_stochastic else 1)
 
 
 def execute(agent: Agent, episodes: int, seed: int, settings: list[str], replay: Path | None) -> Front:
-    origin, keys = agent.solution.origin, set(map(first_key, settings))
-    changed = {
-        key: value for key, value in apply_overrides(origin.env_config, settings).items() if key in keys
-    }
-    if origin.problem.traffic:
-        changed = traffic.stale_flows(origin.env_config, changed) | changed
-        changed |= {"replay": str(replay)} if replay else {}
-    elif replay:
-        raise ValueError(f"--replay needs a traffic env, but this is {origin.problem.env!r}.")
+    run, keys = agent.solution.run, set(map(first_key, settings))
+    changed = {key: value for key, value in apply_overrides(run.env_config, settings).items() if key in keys}
+    if replay:
+        if "replay" not in catalogue.config_files(run.env.name).outputs:
+            raise ValueError(f"--replay needs a traffic env, but this is {run.env.name!r}.")
+        changed["replay"] = str(replay)
     return evaluate(agent, episodes=episodes, seed=seed, env_config=changed)
 
 

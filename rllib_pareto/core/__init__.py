@@ -1,1 +1,1 @@
-"""What the algorithms share: the RLlib pieces, the execution of fronts, and files."""
+"""What envs and models declare, and the parts that all algorithms share. It imports neither Ray nor torch."""

@@ -1,65 +1,72 @@
-"""All agents of an env following one plan."""
+"""All agents of an env following one preference."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from rllib_pareto.core.model import Arrays, ParetoModule
+from rllib_pareto.core.model import Arrays, Model, ModelSpec
+from rllib_pareto.core.preferences import Preference
+from rllib_pareto.core.spaces import first_action
 from rllib_pareto.pareto.names import unknown_name
 
-Weights = dict[str, Arrays]
+Snapshot = dict[str, Arrays]  # the state of each module's model at one moment
 
 
-def build_modules(specs: Mapping[str, Any], weights: Weights) -> dict[str, ParetoModule]:
-    modules = {module_id: spec.build() for module_id, spec in specs.items()}
-    for module_id, module in modules.items():
-        module.set_state(weights[module_id])
-    return modules
+def build_models(specs: Mapping[str, ModelSpec], snapshot: Snapshot) -> dict[str, Model]:
+    models = {module_id: spec.build() for module_id, spec in specs.items()}
+    for module_id, model in models.items():
+        model.set_state(snapshot[module_id])
+    return models
 
 
-class Crew:
-    """A pilot per module. With a single module the agents can be any, so it also runs other networks."""
+def group_by_module(agents: Iterable[Hashable], module_of: Mapping[Hashable, str]) -> dict[str, list[int]]:
+    """The positions of each module's agents. A lone module takes any agent, so it runs on other networks."""
+    module_ids = list(dict.fromkeys(module_of.values()))
+    groups: dict[str, list[int]] = {}
+    for position, agent in enumerate(agents):
+        if len(module_ids) > 1 and agent not in module_of:
+            raise unknown_name("agent", agent, module_of)
+        groups.setdefault(module_of.get(agent, module_ids[0]), []).append(position)
+    return groups
+
+
+class JointPolicy:
+    """An actor for each module. `agents` may repeat, to act in several copies of the env at once."""
 
     def __init__(
         self,
-        modules: Mapping[str, ParetoModule],
+        models: Mapping[str, Model],
         module_of: Mapping[Hashable, str],
         agents: Sequence[Hashable],
-        plan: np.ndarray,
+        preference: Preference,
     ) -> None:
         self.agents = list(agents)
-        members: dict[str, list[int]] = {}
-        for i, agent in enumerate(agents):
-            if len(modules) > 1 and agent not in module_of:
-                raise unknown_name("agent", agent, module_of)
-            members.setdefault(module_of[agent] if len(modules) > 1 else next(iter(modules)), []).append(i)
-        self.members = list(members.values())
-        self.pilots = [
-            modules[name].pilot_class(modules[name], plan, len(each)) for name, each in members.items()
+        groups = group_by_module(agents, module_of)
+        self.members = list(groups.values())
+        self.actors = [
+            models[name].actor_class(models[name], preference, len(each)) for name, each in groups.items()
         ]
         self.first_actions = [0] * len(agents)
-        for name, each in members.items():
-            for i in each:
-                self.first_actions[i] = int(modules[name].action_space.start)
+        for name, positions in groups.items():
+            for position in positions:
+                self.first_actions[position] = first_action(models[name].action_space)
 
     def reset(self) -> None:
-        for pilot in self.pilots:
-            pilot.reset()
+        for actor in self.actors:
+            actor.reset()
 
-    def take_over(self, other: "Crew") -> None:
-        for pilot, previous in zip(self.pilots, other.pilots, strict=True):
-            pilot.take_over(previous)
+    def take_over(self, other: "JointPolicy") -> None:
+        for actor, previous in zip(self.actors, other.actors, strict=True):
+            actor.take_over(previous)
 
-    def act(self, observations: Sequence[Any], absent: Sequence[bool] | None = None) -> list[int]:
-        """An action counted from 0 for each agent, and 0 for those marked absent."""
-        if absent is None and len(self.pilots) == 1:
-            return self.pilots[0].act(self.members[0], observations)
+    def act(self, observations: Sequence[Any], absent: Sequence[bool] | None = None) -> list[Any]:
+        """An action for each agent, and 0 for those marked absent. Discrete actions count from 0."""
+        if absent is None and len(self.actors) == 1:
+            return self.actors[0].act(self.members[0], observations)
         actions = [0] * len(self.agents)
-        for pilot, members in zip(self.pilots, self.members, strict=True):
+        for actor, members in zip(self.actors, self.members, strict=True):
             slots = [slot for slot, i in enumerate(members) if not (absent and absent[i])]
             if slots:
-                chosen = pilot.act(slots, [observations[members[slot]] for slot in slots])
+                chosen = actor.act(slots, [observations[members[slot]] for slot in slots])
                 for slot, action in zip(slots, chosen, strict=True):
                     actions[members[slot]] = action
         return actions

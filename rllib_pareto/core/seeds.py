@@ -1,7 +1,7 @@
 """Independent random streams from one seed. RLlib's seed + worker index would share them between trials."""
 
 import enum
-from typing import Any
+import secrets
 
 import numpy as np
 
@@ -13,12 +13,18 @@ class Purpose(enum.IntEnum):
     WEIGHTS = 0
     LEARN = 1
     SAMPLE = 2
-    FRONT = 3
+    PICK = 3
     EVALUATE = 4
+    SCORE = 5
+    ACT = 6
 
 
-def seed_sequence(config: Any, purpose: Purpose, *numbers: int) -> np.random.SeedSequence:
-    return np.random.SeedSequence(config.prepared["seed"], spawn_key=(purpose, *numbers))
+def root_seed(given: int | None) -> int:
+    return secrets.randbits(128) if given is None else int(given)
+
+
+def seed_sequence(seed: int, purpose: Purpose, *numbers: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed, spawn_key=(purpose, *numbers))
 
 
 def env_seed(sequence: np.random.SeedSequence) -> int:

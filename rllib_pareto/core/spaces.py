@@ -32,6 +32,11 @@ def _bounds(leaf: Any) -> tuple[Any, Any]:
     return leaf.start, leaf.start + (leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec) - 1
 
 
+def first_action(space: spaces.Space) -> int:
+    """What to add to one of our actions to get the env's: a Discrete space need not start at 0."""
+    return int(space.start) if isinstance(space, spaces.Discrete) else 0
+
+
 def is_image(space: spaces.Space) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 3 and space.dtype == np.uint8
 

@@ -16,7 +16,7 @@ def _plain(value: Any) -> Any:
 
 
 class Stateful:
-    """Saves and restores the attributes named in `saved`."""
+    """Saves and restores the attributes named in `saved`. One that an older state lacks stays as it is."""
 
     saved: ClassVar[tuple[str, ...]] = ()
 
@@ -24,7 +24,7 @@ class Stateful:
         return {name: _plain(getattr(self, name)) for name in self.saved}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        for name in self.saved:
+        for name in filter(state.__contains__, self.saved):
             current = getattr(self, name)
             if isinstance(current, random.Random):
                 current.setstate(state[name])

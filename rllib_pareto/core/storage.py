@@ -1,11 +1,8 @@
 """Paths on any file system that Tune can store results on."""
 
-import contextlib
 import dataclasses
 import os
 import re
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
@@ -89,16 +86,6 @@ class Location:
         """By name; none unless this is a folder."""
         found = self.filesystem.get_file_info(pyarrow.fs.FileSelector(self.path)) if self.is_folder() else []
         return [self / name for name in sorted(info.base_name for info in found)]
-
-    @contextlib.contextmanager
-    def as_directory(self) -> Iterator[Path]:
-        """This folder or a local copy of it. Loaders call the same method on Tune's `Checkpoint`."""
-        if self.is_local:
-            yield Path(self.path)
-            return
-        with tempfile.TemporaryDirectory() as copy:
-            pyarrow.fs.copy_files(self.path, copy, source_filesystem=self.filesystem)
-            yield Path(copy)
 
     def read(self) -> bytes:
         with self.filesystem.open_input_stream(self.path) as stream:

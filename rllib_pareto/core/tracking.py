@@ -1,4 +1,4 @@
-"""How much of a planned return each slot has collected, by the module's own estimates of the rewards."""
+"""Tracking a target: after collecting r, what is left of a target return T is (T - r) / gamma."""
 
 from typing import NamedTuple
 
@@ -6,26 +6,44 @@ import numpy as np
 
 from rllib_pareto.compiled import borrowing
 
-_LEAST_DISCOUNT = 1e-6  # beyond it, the rest of a plan is rounding error
+_LEAST_DISCOUNT = 1e-6  # beyond it, the rest of a target is rounding error
 
 
-class Progress(NamedTuple):
-    plan: np.ndarray
+class Tracker(NamedTuple):
+    """A row for each slot. The gains are kept apart from the targets, so that a target can change."""
+
+    targets: np.ndarray
     gamma: float
-    gained: np.ndarray  # (slots, objectives), discounted
-    discounts: np.ndarray  # (slots,)
-    left: np.ndarray  # (slots, objectives): where `note_remaining` leaves its result
+    gained: np.ndarray  # discounted
+    discounts: np.ndarray  # of the next reward
+    left: np.ndarray  # where `note_remaining` leaves its result
+
+
+def new_tracker(slots: int, objectives: int, gamma: float) -> Tracker:
+    targets, gained, left = np.zeros((3, slots, objectives))
+    return Tracker(targets, float(gamma), gained, np.ones(slots), left)
+
+
+def restart(tracker: Tracker, slots: np.ndarray | slice = slice(None)) -> None:
+    tracker.gained[slots], tracker.discounts[slots] = 0.0, 1.0
 
 
 @borrowing
-def note_remaining(progress: Progress, slot: int) -> None:
-    """For a plan that is a discounted return: the return-to-go that would complete it."""
-    for i in range(progress.left.shape[1]):
-        progress.left[slot, i] = (progress.plan[i] - progress.gained[slot, i]) / progress.discounts[slot]
+def note_remaining(tracker: Tracker, slot: int) -> None:
+    """The return-to-go that would complete the slot's target."""
+    for i in range(tracker.left.shape[1]):
+        tracker.left[slot, i] = (tracker.targets[slot, i] - tracker.gained[slot, i]) / tracker.discounts[slot]
 
 
 @borrowing
-def collect(progress: Progress, slot: int, reward: np.ndarray) -> None:
+def collect(tracker: Tracker, slot: int, reward: np.ndarray) -> None:
     for i in range(len(reward)):
-        progress.gained[slot, i] += progress.discounts[slot] * reward[i]
-    progress.discounts[slot] = max(progress.discounts[slot] * progress.gamma, _LEAST_DISCOUNT)
+        tracker.gained[slot, i] += tracker.discounts[slot] * reward[i]
+    tracker.discounts[slot] = max(tracker.discounts[slot] * tracker.gamma, _LEAST_DISCOUNT)
+
+
+def remaining(tracker: Tracker, slots: list[int]) -> np.ndarray:
+    """Shape (slots, objectives)."""
+    for slot in slots:
+        note_remaining(tracker, slot)
+    return tracker.left[slots]

@@ -1,5 +1,6 @@
 """The envs that come with the package, and the literature's conventions for them."""
 
+import pkgutil
 import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,13 +9,12 @@ import gymnasium as gym
 import mo_gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from rllib_pareto.envs.traffic import CityFlow, CityFlowSingle
+from rllib_pareto.envs.config_files import ConfigFiles
 
 SMALL_MAP = "small-deep-sea-treasure"
 _SMALL_MAP_SPEC = EnvSpec(
     SMALL_MAP, "rllib_pareto.envs.small_map:SmallDeepSeaTreasure", max_episode_steps=100
 )
-TRAFFIC_ENVS = {"CityFlow": CityFlow, "CityFlowSingle": CityFlowSingle}
 _CONTINUOUS_ACTIONS = (
     "continuous",
     "water-reservoir",
@@ -25,6 +25,20 @@ _CONTINUOUS_ACTIONS = (
     "swimmer",
     "humanoid",
 )
+
+
+class _Paths(NamedTuple):
+    env: str
+    without_ray: str  # the same task, with only what an adapter needs
+
+
+TRAFFIC_ENVS = {
+    "CityFlow": _Paths("rllib_pareto.envs.traffic:CityFlow", "rllib_pareto.envs.signals.env:Signals"),
+    "CityFlowSingle": _Paths(
+        "rllib_pareto.envs.traffic:CityFlowSingle", "rllib_pareto.envs.signals.env:SingleSignal"
+    ),
+}
+TRAFFIC_CLASSES = [paths.env for paths in TRAFFIC_ENVS.values()]
 
 
 class Conventions(NamedTuple):
@@ -39,15 +53,26 @@ _CONVENTIONS = {
     "resource-gathering": Conventions(("enemy", "gold", "gem"), (-1, -1, -2)),
     "four-room": Conventions(("square", "triangle", "circle"), (-1, -1, -1)),
     "minecart": Conventions(("ore_1", "ore_2", "fuel"), (-1, -1, -200)),
-    "mo-mountaincar-v0": Conventions(("time", "reverse", "forward"), (-200, -200, -200)),
     "fishwood": Conventions(("fish", "wood")),
     "breakable-bottles": Conventions(("time", "delivery", "impact")),
+    "mo-lunar-lander": Conventions(("landing", "shaping", "main_engine", "side_engine")),
 }
 
 
-def conventions(name: str) -> Conventions:
-    matches = (known for prefix, known in _CONVENTIONS.items() if name.startswith(prefix))
-    return next(matches, Conventions()) if name in builtin_names() else Conventions()
+def _mountain_car(env: Any) -> Conventions:
+    """Its options change what the objectives are."""
+    moves = () if env.remove_move_penalty else ("move",) if env.merge_move_penalty else ("reverse", "forward")
+    names = ("time", *moves, *["speed"] * env.add_speed_objective)
+    return Conventions(names, (-200,) * 3 if names == ("time", "reverse", "forward") else None)
+
+
+def conventions(name: str, env: Any) -> Conventions:
+    """`env` is the innermost env. A user may have registered another under a built-in name."""
+    if not type(env).__module__.startswith((mo_gymnasium.__name__, "rllib_pareto")):
+        return Conventions()
+    if name.startswith("mo-mountaincar") and hasattr(env, "merge_move_penalty"):
+        return _mountain_car(env)
+    return next((known for prefix, known in _CONVENTIONS.items() if name.startswith(prefix)), Conventions())
 
 
 def builtin_names() -> list[str]:
@@ -60,13 +85,26 @@ def builtin_names() -> list[str]:
     return [*discrete, SMALL_MAP, *TRAFFIC_ENVS]
 
 
+def config_files(name: str) -> ConfigFiles:
+    """How the env of this name or import path refers to files."""
+    if name in TRAFFIC_ENVS or name in TRAFFIC_CLASSES:
+        return pkgutil.resolve_name("rllib_pareto.envs.signals.files:ScenarioFiles")()
+    return ConfigFiles()
+
+
 def create_named(name: str, env_config: Mapping[str, Any]) -> Any:
     """One of our envs, or any Gymnasium id, as its authors wrote it."""
     if name in TRAFFIC_ENVS:
-        return TRAFFIC_ENVS[name](dict(env_config))
+        return pkgutil.resolve_name(TRAFFIC_ENVS[name].env)(dict(env_config))
     options = {key: value for key, value in env_config.items() if key != "reward_weights"}
     if name == SMALL_MAP:
         return gym.make(_SMALL_MAP_SPEC, disable_env_checker=True, **options)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*precision lowered by casting")
         return mo_gymnasium.make(name, **options)
+
+
+def create_without_ray(name: str, env_config: Mapping[str, Any]) -> Any:
+    if name in TRAFFIC_ENVS:
+        return pkgutil.resolve_name(TRAFFIC_ENVS[name].without_ray)(dict(env_config))
+    return create_named(name, env_config)

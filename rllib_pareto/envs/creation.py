@@ -2,64 +2,90 @@
 
 import functools
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
-from ray import tune
-from ray.rllib.env.env_context import EnvContext
 
+from rllib_pareto import registry
+from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.adapters import Columns, as_columns
-from rllib_pareto.envs.stock import create_for_stock
+from rllib_pareto.envs.adapters import EnvAdapter, adapt, is_multi_agent
+from rllib_pareto.envs.stock import StockEnv
 from rllib_pareto.pareto.names import unknown_name
-from rllib_pareto.rllib.runtime import private as compat
 
 Creator = Callable[[Any], Any]
 
-# Tune forgets names when Ray shuts down, and `make_env` must also work with no Ray running.
-user_envs: dict[str, Creator] = {}
+
+class _EnvConfig(dict):
+    """Stands in for RLlib's `EnvContext` where Ray is not imported."""
+
+    worker_index = vector_index = num_workers = 0
+    remote = recreated_worker = False
+
+
+def _context(env_config: Mapping[str, Any] | None) -> Any:
+    if hasattr(env_config, "worker_index"):
+        return env_config
+    if rllib := sys.modules.get("ray.rllib.env.env_context"):
+        return rllib.EnvContext(dict(env_config or {}), worker_index=0)
+    return _EnvConfig(env_config or {})
+
+
+def create_for_stock(creator: Creator, env_config: Mapping[str, Any]) -> Any:
+    env = creator(env_config)
+    if getattr(env, "has_scalar_reward", False):
+        return env
+    if is_multi_agent(env):
+        from rllib_pareto.envs.stock_multi_agent import StockMultiAgentEnv  # it imports Ray
+
+        return StockMultiAgentEnv(env, env_config)
+    return StockEnv(env, env_config)
 
 
 def register_env(name: str, creator: Creator) -> None:
     """Register `creator(env_config)`, whose env has vector rewards, for our algorithms and stock ones."""
-    user_envs[name] = functools.partial(create_for_stock, creator)
-    tune.register_env(name, user_envs[name])
+    registry.user_envs[name] = functools.partial(create_for_stock, creator)
+    if registry.tune_names is not None:
+        registry.tune_names.add_env(name, registry.user_envs[name])
 
 
 def env_name(env: Any) -> str:
-    return env if isinstance(env, str) else f"{env.__module__}:{env.__qualname__}"
+    return env if isinstance(env, str) else registry.import_path(env)
 
 
-def _creator(env: Any) -> Creator:
+def needs_import(name: str) -> bool:
+    """Whether building the env of this name would import code that the name chooses."""
+    is_known = name in registry.user_envs or name in gym.registry or name in catalogue.TRAFFIC_CLASSES
+    return (":" in name or "." in name) and not is_known
+
+
+def _creator(env: Any, create_named: Callable[[str, Any], Any]) -> Creator:
     if env is None:
         raise ValueError("The config has no env. Set `env`, for example to 'deep-sea-treasure-concave-v0'.")
     if not isinstance(env, str):
         return env
-    if registered := compat.registered(compat.ENV_CREATOR, env) or user_envs.get(env):
+    if registered := (registry.tune_names and registry.tune_names.find_env(env)) or registry.user_envs.get(
+        env
+    ):
         return registered
     if env in catalogue.builtin_names() or env in gym.registry:
-        return functools.partial(catalogue.create_named, env)
+        return functools.partial(create_named, env)
     if ":" in env or "." in env:
         try:
             return pkgutil.resolve_name(env)
         except (ImportError, AttributeError, ValueError) as error:
             raise ValueError(f"Cannot import the env {env!r} (module:factory): {error}") from error
-    raise unknown_name("env", env, [*catalogue.builtin_names(), *user_envs])
-
-
-def _context(env_config: Mapping[str, Any] | None) -> EnvContext:
-    return (
-        env_config
-        if isinstance(env_config, EnvContext)
-        else EnvContext(dict(env_config or {}), worker_index=0)
-    )
+    raise unknown_name("env", env, [*catalogue.builtin_names(), *registry.user_envs])
 
 
 def make_env(name: Any, env_config: Mapping[str, Any] | None = None) -> Any:
     """The env as stock algorithms see it: a scalar reward, and the vector in `info["vector_reward"]`."""
-    return create_for_stock(_creator(name), _context(env_config))
+    return create_for_stock(_creator(name, catalogue.create_named), _context(env_config))
 
 
-def make_columns(env: Any, env_config: Mapping[str, Any] | None) -> Columns:
-    return as_columns(_creator(env)(_context(env_config)), env_name(env))
+def make_adapter(env: Any, env_config: Mapping[str, Any] | None) -> EnvAdapter:
+    creator = _creator(env, catalogue.create_without_ray)
+    with GlobalGenerators():  # an env that draws its map from `np.random` must be the same in every copy
+        return adapt(creator(_context(env_config)), env_name(env))

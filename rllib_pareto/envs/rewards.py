@@ -16,3 +16,17 @@ def reward_weights(env_config: Mapping[str, Any] | None, n_objectives: int) -> n
     if weights is None:
         return np.full(n_objectives, 1 / n_objectives)
     return as_vector(weights, n_objectives, "reward_weights")
+
+
+class Scalariser:
+    """Gives the weighted sum, and an info that holds the vector."""
+
+    def __init__(self, env_config: Mapping[str, Any]) -> None:
+        self._config = env_config
+        self._weights: np.ndarray | None = None
+
+    def __call__(self, reward: Any, info: dict) -> tuple[float, dict]:
+        vector = np.asarray(info.get(VECTOR_REWARD, reward))
+        if self._weights is None:
+            self._weights = reward_weights(self._config, vector.size)
+        return float(self._weights @ vector), {**info, VECTOR_REWARD: vector}

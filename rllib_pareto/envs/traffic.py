@@ -7,34 +7,20 @@ import gymnasium as gym
 import numpy as np
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from rllib_pareto.envs.rewards import VECTOR_REWARD, reward_weights
+from rllib_pareto.envs.rewards import VECTOR_REWARD
+from rllib_pareto.envs.signals.env import Signals, SignalsAdapter, SingleSignal
 from rllib_pareto.pareto.names import unknown_name
-from rllib_pareto.traffic import SignalControl
 
 PerAgent = dict[str, Any]
 
 
-class _TrafficEnv:
-    def __init__(self, env_config: Mapping[str, Any] | None) -> None:
-        env_config = dict(env_config or {})
-        self.task = SignalControl(env_config)
-        self.objective_names = self.task.objectives
-        self.reward_space = gym.spaces.Box(-np.inf, np.inf, (len(self.objective_names),), np.float64)
-        self._weights = reward_weights(env_config, len(self.objective_names))
-
-    def metrics(self) -> dict[str, float]:
-        """The episode so far."""
-        return self.task.metrics()
-
-    def close(self) -> None:
-        self.task.close()
-
-
-class CityFlow(_TrafficEnv, MultiAgentEnv):
+class CityFlow(Signals, MultiAgentEnv):
     """One agent for each signalised intersection. The reward vector is in each `info["vector_reward"]`."""
 
+    adapter_class = SignalsAdapter
+
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
-        _TrafficEnv.__init__(self, env_config)
+        Signals.__init__(self, env_config)
         self.agents, self.possible_agents = list(self.task.agents), list(self.task.agents)
         self.observation_spaces: PerAgent = dict.fromkeys(self.agents, self.task.observation_space)
         self.action_spaces: PerAgent = dict.fromkeys(self.agents, self.task.action_space)
@@ -66,16 +52,13 @@ class CityFlow(_TrafficEnv, MultiAgentEnv):
         )
 
 
-class CityFlowSingle(_TrafficEnv, gym.Env):
+class CityFlowSingle(SingleSignal, gym.Env):
     """A scenario with one signalised intersection; by default a generated one."""
 
+    adapter_class = SignalsAdapter
+
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
-        super().__init__({"scenario": {"rows": 1, "columns": 1}, **(env_config or {})})
-        if len(self.task.agents) != 1:
-            raise ValueError(
-                f"CityFlowSingle needs one signalised intersection, but {self.task.network.name} has "
-                f"{len(self.task.agents)}. Use the multi-agent env, CityFlow."
-            )
+        super().__init__(env_config)
         self.observation_space, self.action_space = self.task.observation_space, self.task.action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:

@@ -1,169 +1,280 @@
-"""Executing a front: which policies run, on how many episodes, and how often."""
+"""Making a front: validation episodes pick its points, and other episodes give their figures."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
-from rllib_pareto.core.joint_policy import Weights, build_modules
-from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.evaluation.rollouts import Outcome, candidate_plans, summarise
-from rllib_pareto.evaluation.solution import Origin, Solution
-from rllib_pareto.pareto import sets
+from rllib_pareto.core.joint_policy import Snapshot
+from rllib_pareto.core.settings import Pace, Settings
+from rllib_pareto.envs.adapters import Stream
+from rllib_pareto.evaluation import picking
+from rllib_pareto.evaluation.candidates import Candidate, propose, spread_evenly
+from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
+from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience
+from rllib_pareto.evaluation.solution import RunMetadata, Solution
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.indicators import hypervolume, ranges
+from rllib_pareto.pareto.indicators import hypervolume
+from rllib_pareto.pareto.outcomes import Outcome, summarise
 
-Execute = Callable[[Weights, Sequence[np.ndarray], Sequence[int]], list[list[Outcome]]]
-
-_TRAINING_PER_ROLLOUT_COST = 6  # keeps the rollouts under a fifth of the run
 _START_SEEDS = 8
-_FEWEST_STEPS_PER_POINT, _MOST_EPISODES = 500, 400
-_FEWEST_EPISODES, _FEWEST_EPISODES_IN_ALL = (3, 10), 40  # a small front can afford more for each point
+_FEWEST_PICKING, _FEWEST_SCORING, _GOOD_EPISODES, _MOST_EPISODES = 4, 10, 40, 1_000
+_FEWEST_TRIED = 3
+_SIDE_BY_SIDE_COST = 0.25  # of an episode played alone
+_GOLDEN = 0.618  # stepping by it spreads the policies that successive fronts try
 
 
-class Execution(NamedTuple):
+class Evaluation(NamedTuple):
+    """A front, and what the next one needs to know."""
+
     solution: Solution
-    rollout_steps: int
-    # Of the current weights alone, without the points kept from earlier snapshots.
-    latest_hypervolume: float
-    is_random: bool
+    candidates: list[Candidate]  # one for each point
+    latest_hypervolume: float = 0.0  # of the current weights alone, without earlier snapshots
+    rollout_steps: int = 0  # of all fronts so far
+    rounds: int = 0  # fronts made so far
+    episode_steps: float = 0.0  # the mean length of its episodes
+    wanted_steps: float = 0.0  # what it would have cost to try every policy on a good many episodes
+    saw_randomness: bool = False
+    can_stall: bool = False
+    is_current: bool = True  # False if its figures are from another env, or an older way of scoring
 
 
-class FrontExecutor:
-    """`execute` has no side effect, so a save never changes the run. `commit` records a scheduled front."""
+class FrontEvaluator:
+    """`evaluate` changes nothing, so asking for a front never changes the run. `last` keeps one."""
 
-    def __init__(self, config: Any, origin: Origin, env: Columns, execute: Execute) -> None:
-        self.config, self.origin, self.env, self._execute = config, origin, env, execute
-        self.problem = origin.problem
-        self.last: Execution | None = None
-        self.rollout_steps = 0
-
-    def is_due(self, env_steps: int) -> bool:
-        if self.last is None:
-            return True
-        before = self.last.solution.env_steps
-        if interval := self.config.front_interval:
-            return env_steps // interval > before // interval
-        earned = (env_steps - before) * self.config.rollout_steps_per_step
-        earned *= self.config.stale_front_allowance if env_steps >= 2 * before else 1
-        return earned >= _TRAINING_PER_ROLLOUT_COST * self.last.rollout_steps
-
-    def commit(self, execution: Execution) -> None:
-        self.last = execution
-        self.rollout_steps += execution.rollout_steps
-
-    def execute(self, weights: Weights, env_steps: int) -> Execution:
-        self._spent = 0
-        self._next_seed = env_seed(seed_sequence(self.config, Purpose.FRONT, env_steps))
-        modules = build_modules(self.origin.specs, weights)
-        is_random = self.problem.is_random or bool(self.last and self.last.is_random)
-        is_random |= self.problem.traffic is None and any(
-            module.saw_randomness for module in modules.values()
-        )
-        starts = self._seeds(_START_SEEDS if is_random else 1)
-        plans = candidate_plans(modules, self.origin.module_of, self.env, starts, self.config.front_size)
-        latest = Solution(
-            self.origin,
-            Front(np.zeros((len(plans), len(self.problem.objectives)))),
-            plans,
-            [weights],
-            [0] * len(plans),
-            env_steps,
-            0,
-        )
-        kept = self.last.solution if self.last and self.config.front_snapshots else None
-
-        latest = self._scored(latest, self.problem.variants, exact=True)
-        mean_steps = self._spent / len(plans) / self.problem.variants
-        if not is_random:
-            best = latest.take(latest.front.best_rows().tolist())
-            is_random = self.problem.traffic is None and not self._repeats(best)
-        if is_random:
-            chosen, volume = self._under_chance(latest, kept, mean_steps)
-        else:
-            chosen = self._choose(_joined(best, kept))
-            volume = hypervolume(best.front.points, self.problem.ref_point)
-        return Execution(chosen, self._spent, volume, is_random)
-
-    def _repeats(self, solution: Solution) -> bool:
-        """Whether each point comes up twice. An env with a generator of its own shows chance only so."""
-        before = self.last.solution.front.points.tolist() if self.last else []
-        rows = [row for row, point in enumerate(solution.front.points.tolist()) if point not in before]
-        if not rows:
-            return True
-        again = self._scored(solution.take(rows), 1, exact=True)
-        return np.array_equal(again.front.points, solution.front.points[rows])
-
-    def _under_chance(
-        self, latest: Solution, kept: Solution | None, mean_steps: float
-    ) -> tuple[Solution, float]:
-        """Pick the points on some episodes and score them on fresh ones, so that luck is not reported.
-
-        Kept points stand on their last scores: a single bad episode must not lose a good policy.
-        """
-        budget = latest.env_steps * self.config.rollout_steps_per_step / _TRAINING_PER_ROLLOUT_COST / 3
-
-        def episodes_for(points: int) -> int:
-            affordable = max(budget / points, _FEWEST_STEPS_PER_POINT) / mean_steps
-            fewest = np.clip(_FEWEST_EPISODES_IN_ALL // points, *_FEWEST_EPISODES)
-            return self.config.front_episodes or int(np.clip(affordable, fewest, _MOST_EPISODES))
-
-        if (picking := -(-episodes_for(len(latest.plans)) // 3)) > latest.episodes:
-            latest = self._scored(latest, picking)
-        picked = self._choose(_joined(latest, kept))
-        chosen = self._scored(picked, episodes_for(len(picked.plans)))
-        volume = hypervolume(latest.front.points, self.problem.ref_point)
-        return chosen.take(chosen.front.best_rows().tolist()), volume
-
-    def _seeds(self, count: int) -> range:
-        self._next_seed += count
-        return range(self._next_seed - count, self._next_seed)
-
-    def _scored(self, solution: Solution, episodes: int, exact: bool = False) -> Solution:
-        """All policies meet the same seeds, which cover the env's variants equally."""
-        seeds = self._seeds(-(-episodes // self.problem.variants) * self.problem.variants)
-        outcomes: dict[int, list[Outcome]] = {}
-        for number, weights in enumerate(solution.snapshots):
-            rows = [row for row, snapshot in enumerate(solution.snapshot_of) if snapshot == number]
-            outcomes.update(zip(rows, self._execute(weights, list(solution.plans[rows]), seeds), strict=True))
-        self._spent += sum(outcome.steps for runs in outcomes.values() for outcome in runs)
-        front = summarise([outcomes[row] for row in sorted(outcomes)], self.problem, exact)
-        return dataclasses.replace(solution, front=front, episodes=len(seeds))
-
-    def _choose(self, pool: Solution) -> Solution:
-        """The non-dominated points, within `front_snapshots` earlier snapshots and `front_size` points."""
-        best = pool.take(pool.front.best_rows().tolist())
-        while len(best.snapshots) > self.config.front_snapshots + 1:
-            points, owners = best.front.points, np.array(best.snapshot_of)
-            below = np.minimum(self.problem.ref_point, points.min(axis=0) - 0.01 * ranges(points))
-            without = [hypervolume(points[owners != number], below) for number in range(len(best.snapshots))]
-            best = best.take(np.flatnonzero(owners != np.argmax(without)).tolist())
-        if len(best.plans) > self.config.front_size:
-            rows = sets.thin(best.front.points, self.config.front_size, ranges(best.front.points))
-            best = best.take(sorted(rows.tolist()))
-        return best
-
-    def get_state(self) -> dict[str, Any]:
-        return {
-            "rollout_steps": self.rollout_steps,
-            "last": self.last and (self.last.solution.get_state(), *self.last[1:]),
+    def __init__(
+        self,
+        run: RunMetadata,
+        settings: Settings,
+        seed: int,
+        rollouts: dict[Stream, Rollouts],
+        play: Callable[[Request], list[list[Outcome]]],
+    ) -> None:
+        self.settings, self.rollouts, self.play = settings, rollouts, play
+        self.pace: Pace = settings.pace(run.env)
+        self.sets = {
+            stream: EpisodeSet.of(each.envs(stream)[0], each.info, stream, seed)
+            for stream, each in rollouts.items()
         }
+        self.trained_data = rollouts["validation"].envs("validation")[0].stream_data("training")
+        self.is_same_env = rollouts["validation"] is rollouts["evaluation"]
+        scoring = self.sets["evaluation"]
+        env = msgspec.structs.replace(run.env, variants=scoring.variants, is_stochastic=scoring.is_stochastic)
+        self.run = dataclasses.replace(run, env=env)
+        self.last: Evaluation | None = None
 
-    def set_state(self, state: dict[str, Any]) -> None:
-        self.rollout_steps, last = state["rollout_steps"], state["last"]
-        self.last = last and Execution(Solution.from_state(self.origin, last[0]), *last[1:])
+    def evaluate(self, snapshot: Snapshot, env_steps: int, training_steps: int) -> Evaluation:
+        """The front of these weights and of the points kept so far, for a share of `training_steps`."""
+        models = self.rollouts["validation"].models(snapshot).values()
+        saw_randomness = bool(self.last and self.last.saw_randomness) or any(
+            model.saw_randomness for model in models
+        )
+        budget = max(
+            training_steps * self.pace.rollouts_per_step, self.pace.least_rollouts / len(self.run.module_of)
+        )
+        evaluation = _Round(self, snapshot, budget, saw_randomness).evaluate(env_steps)
+        if evaluation.saw_randomness and not saw_randomness:
+            return _Round(self, snapshot, budget, True).evaluate(env_steps)
+        return evaluation
+
+    def get_state(self) -> dict[str, Any] | None:
+        if self.last is None:
+            return None
+        outcomes = [
+            {stream: list(map(tuple, each)) for stream, each in candidate.outcomes.items()}
+            for candidate in self.last.candidates
+        ]
+        last = self.last._asdict() | {"solution": self.last.solution.get_state(), "candidates": outcomes}
+        return {"last": last, "first_seeds": {stream: each.first_seed for stream, each in self.sets.items()}}
+
+    def set_state(self, state: dict[str, Any] | None, is_same_env: bool) -> None:
+        """On another env the policies stay in the running, and their figures are dropped."""
+        if state is None:
+            self.last = None
+            return
+        first_seeds, state = state["first_seeds"], state["last"]
+        solution = Solution.from_state(self.run, state["solution"])
+        candidates = [
+            Candidate(solution.snapshots[snapshot], preference)
+            for snapshot, preference in zip(solution.snapshot_of, solution.preferences, strict=True)
+        ]
+        if not is_same_env:
+            self.last = Evaluation(
+                solution, candidates, rollout_steps=state["rollout_steps"], is_current=False
+            )
+            return
+        self.sets = {
+            stream: each._replace(first_seed=first_seeds[stream]) for stream, each in self.sets.items()
+        }
+        for candidate, outcomes in zip(candidates, state["candidates"], strict=True):
+            candidate.outcomes = {
+                stream: [Outcome(*row) for row in each] for stream, each in outcomes.items()
+            }
+        self.last = Evaluation(**state | {"solution": solution, "candidates": candidates})
 
 
-def _joined(latest: Solution, kept: Solution | None) -> Solution:
-    """The latest points come first, so that they win ties and old snapshots can go."""
-    if kept is None:
-        return latest
-    return dataclasses.replace(
-        latest,
-        front=Front.concatenate([latest.front, kept.front]),
-        plans=np.concatenate([latest.plans, kept.plans]),
-        snapshots=latest.snapshots + kept.snapshots,
-        snapshot_of=latest.snapshot_of + [len(latest.snapshots) + number for number in kept.snapshot_of],
-    )
+class _Round:
+    """The making of one front."""
+
+    def __init__(
+        self, evaluator: FrontEvaluator, snapshot: Snapshot, budget: float, saw_randomness: bool
+    ) -> None:
+        self.evaluator, self.snapshot, self.settings = evaluator, snapshot, evaluator.settings
+        self.run, self.last = evaluator.run, evaluator.last
+        self.picking, self.scoring = (
+            each._replace(is_stochastic=each.is_stochastic or (saw_randomness and each.data is None))
+            for each in (evaluator.sets["validation"], evaluator.sets["evaluation"])
+        )
+        self.scores_where_it_picks = is_one_set(self.picking, self.scoring, evaluator.is_same_env)
+        self.budget = budget if self.scores_where_it_picks else budget / 2  # for each of the two jobs
+        self.saw_randomness, self.can_stall = saw_randomness, bool(self.last and self.last.can_stall)
+        self.episode_steps = (self.last and self.last.episode_steps) or min(self.run.env.horizon, 100)
+        self.spent = 0
+
+    def evaluate(self, env_steps: int) -> Evaluation:
+        latest, offered = self._try_latest()
+        has_kept = self.last and self.settings.front_snapshots
+        kept = [each.copy() for each in self.last.candidates] if self.last and has_kept else []
+        episodes = self._affordable(self.picking, latest + kept, _FEWEST_PICKING)
+        self._play(latest + kept, self.picking, episodes)
+        best_latest = self._pick(latest, episodes)
+        picked = self._pick(latest + kept, episodes) if kept else best_latest
+
+        scored = self._score(list(dict.fromkeys(picked + best_latest)))
+        front = self._front(picked, "evaluation", scored)
+        front.scored_on = self._describe(picked, scored)
+        if not self.scores_where_it_picks:
+            front.validation = self._front(picked, "validation", episodes)
+        latest_front = front if best_latest is picked else self._front(best_latest, "evaluation", scored)
+        snapshots = {id(each.snapshot): each.snapshot for each in picked}
+        snapshot_of = [list(snapshots).index(id(each.snapshot)) for each in picked]
+        preferences = [each.preference for each in picked]
+        wanted = self._good_cost(self.picking, offered)
+        return Evaluation(
+            Solution(self.run, front, preferences, list(snapshots.values()), snapshot_of, env_steps, scored),
+            picked,
+            hypervolume(latest_front.points, self.run.env.ref_point),
+            self.spent + (self.last.rollout_steps if self.last else 0),
+            1 + (self.last.rounds if self.last else 0),
+            self.episode_steps,
+            wanted + (0 if self.scores_where_it_picks else self._good_cost(self.scoring, len(picked))),
+            self.saw_randomness,
+            self.can_stall,
+        )
+
+    def _try_latest(self) -> tuple[list[Candidate], int]:
+        """The current weights' policies, each with one episode played, and the number on offer."""
+        rollouts, picking = self.evaluator.rollouts["validation"], self.picking
+        seeds = range(picking.first_seed, picking.first_seed + (_START_SEEDS if picking.is_stochastic else 1))
+        (env,), models = rollouts.envs("validation"), rollouts.models(self.snapshot)
+        tried = offered = propose(models, self.run.module_of, env, seeds, self.settings.front_size)
+        if self.evaluator.pace.is_network and self.settings.front_snapshots:  # later fronts try the others
+            cost = self._cost(picking, self._episodes(picking, _FEWEST_PICKING))
+            offset = (0.5 + _GOLDEN * (self.last.rounds if self.last else 0)) % 1
+            tried = spread_evenly(offered, max(_FEWEST_TRIED, int(self.budget / cost)), offset)
+        latest = [Candidate(self.snapshot, preference) for preference in tried]
+        self._play(latest, picking, self._episodes(picking, min(rollouts.copies, _FEWEST_PICKING)))
+        longest = patience(rollouts.info, True) if self.can_stall else np.inf
+        self.episode_steps = float(
+            np.mean([min(each.outcomes["validation"][0].steps, longest) for each in latest])
+        )
+        return latest, len(offered)
+
+    def _episodes(self, episode_set: EpisodeSet, wanted: int) -> int:
+        """Scoring covers all of an env's data, and picking may take a sample of it."""
+        if episode_set is self.scoring or self.scores_where_it_picks:
+            return episode_set.whole(wanted)
+        return wanted if episode_set.is_stochastic else min(wanted, episode_set.variants)
+
+    def _cost(self, episode_set: EpisodeSet, episodes: int) -> float:
+        """In steps of an episode that is played alone."""
+        is_batched = episodes > 1 and self.evaluator.rollouts[episode_set.stream].copies > 1
+        return self.episode_steps * (max(1, episodes * _SIDE_BY_SIDE_COST) if is_batched else episodes)
+
+    def _good_cost(self, episode_set: EpisodeSet, policies: int) -> float:
+        episodes = self._episodes(episode_set, self.settings.front_episodes or _GOOD_EPISODES)
+        return policies * self._cost(episode_set, episodes)
+
+    def _affordable(self, episode_set: EpisodeSet, candidates: Sequence[Candidate], fewest: int) -> int:
+        """The most episodes that all can be brought up to. Those that they have played cost nothing."""
+        played = np.sort([len(each.outcomes[episode_set.stream]) for each in candidates])
+        spare = self.budget / self._cost(episode_set, _MOST_EPISODES) * _MOST_EPISODES
+        level = ((spare + played.cumsum()) / np.arange(1, len(played) + 1)).min()
+        wanted = self.settings.front_episodes or int(np.clip(level, fewest, _MOST_EPISODES))
+        return self._episodes(episode_set, wanted)
+
+    def _play(self, candidates: Sequence[Candidate], episode_set: EpisodeSet, episodes: int) -> None:
+        """Bring each candidate up to so many episodes."""
+        stream, first = episode_set.stream, episode_set.first_seed
+        behind: dict[int, list[Candidate]] = {}
+        for each in candidates:
+            if len(each.outcomes[stream]) < episodes and not each.has_stalled(stream):
+                behind.setdefault(id(each.snapshot), []).append(each)
+        for group in behind.values():
+            runs = [
+                (each.preference, range(first + len(each.outcomes[stream]), first + episodes))
+                for each in group
+            ]
+            results = self.evaluator.play(Request(stream, group[0].snapshot, runs, self.can_stall))
+            for each, outcomes in zip(group, results, strict=True):
+                each.outcomes[stream] += outcomes
+                self.spent += sum(outcome.steps for outcome in outcomes)
+                self.can_stall |= each.has_stalled(stream)
+
+    def _pick(self, candidates: list[Candidate], episodes: int) -> list[Candidate]:
+        """Earlier candidates win ties, so that old snapshots can go."""
+        finished = [each for each in candidates if not each.has_stalled("validation")]
+        if not finished:  # none has a return, but a front cannot be empty
+            return candidates[:1]
+        returns = np.array(
+            [[run.total for run in each.outcomes["validation"][:episodes]] for each in finished]
+        )
+        rows = picking.distinct_best(
+            returns.mean(axis=1, keepdims=True) if self.scores_where_it_picks else returns
+        )
+        owners = [id(each.snapshot) for each in finished]
+        limits = (self.settings.front_snapshots or 0) + 1, self.settings.front_size
+        kept = picking.within_limits(
+            returns[rows].mean(axis=1),
+            [owners.index(owners[row]) for row in rows],
+            self.run.env.ref_point,
+            *limits,
+        )
+        return [finished[row] for row in rows[kept]]
+
+    def _score(self, candidates: list[Candidate]) -> int:
+        """Gives the number of episodes behind each point."""
+        episodes = self._affordable(self.scoring, candidates, _FEWEST_SCORING)
+        if not self.scores_where_it_picks:
+            self._play(candidates, self.scoring, episodes)
+            return episodes
+        # An env with a generator of its own reveals its randomness only when an episode is repeated.
+        repeated = self.last.solution.front.points.tolist() if self.last and self.last.is_current else []
+        for each in candidates:
+            played = each.outcomes["validation"]
+            if self.scoring.data or each.has_stalled("validation") or played[0].total.tolist() in repeated:
+                each.outcomes["evaluation"] = list(played)
+        self._play(candidates, self.scoring, episodes)
+        self.saw_randomness |= any(
+            not np.array_equal(each.outcomes["validation"][0].total, each.outcomes["evaluation"][0].total)
+            for each in candidates
+        )
+        return episodes
+
+    def _front(self, candidates: list[Candidate], stream: Stream, episodes: int) -> Front:
+        outcomes = [each.outcomes[stream][:episodes] for each in candidates]
+        return summarise(outcomes, self.run.env.objectives, self.run.env.ref_point)
+
+    def _describe(self, picked: list[Candidate], episodes: int) -> str:
+        evaluator = self.evaluator
+        has_stalled = any(each.has_stalled("evaluation") for each in picked)
+        return describe(
+            episodes,
+            self.scoring,
+            evaluator.trained_data,
+            self.picking.data,
+            evaluator.is_same_env,
+            has_stalled,
+        )

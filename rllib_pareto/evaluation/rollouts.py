@@ -1,85 +1,173 @@
-"""Greedy episodes, and the front that their outcomes make."""
+"""Greedy episodes, played to their real end."""
 
-import copy
-from collections.abc import Hashable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rllib_pareto.core.env_info import Problem
-from rllib_pareto.core.model import ParetoModule
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.pareto.front import Front
+from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.joint_policy import JointPolicy, Snapshot, build_models
+from rllib_pareto.core.model import Model, ModelSpec
+from rllib_pareto.core.preferences import Preference
+from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
+from rllib_pareto.envs.adapters import NO_LIMIT, EnvAdapter, Stream
+from rllib_pareto.envs.probe import LONGEST_EPISODE, never_ends
+from rllib_pareto.pareto.outcomes import Outcome
+
+_SIDE_BY_SIDE_AGENTS = 8
 
 
-class Outcome(NamedTuple):
-    """Returns are means over the agents."""
+class _Episode:
+    """Where the env sets no limit, it is given up after `patience` steps whose later half gained nothing."""
 
-    total: np.ndarray
-    discounted: np.ndarray
-    metrics: dict[str, float]
-    steps: int
+    def __init__(self, env: EnvAdapter, seed: int, patience: int, listener: Any = None) -> None:
+        self.env, self.listener = env, listener
+        self.patience = patience if env.horizon == NO_LIMIT else NO_LIMIT
+        self.observations = env.reset(seed)
+        self.absent: Sequence[bool] | None = None
+        self.rewards: list[Sequence[list[float]]] = []
+        self.is_over = self.has_stalled = False
+        if listener:
+            listener.on_reset(self.observations)
 
+    def step(self, actions: Sequence[Any]) -> None:
+        step = self.env.step(actions)
+        self.observations, rewards, _, ended, self.is_over = step
+        self.rewards.append(rewards)
+        self.absent = ended if any(ended) else None
+        if self.listener:
+            self.listener.on_step(actions, step)
+        if len(self.rewards) % self.patience == 0 and not self.is_over:
+            self.is_over = self.has_stalled = np.max(self.rewards[-self.patience // 2 :]) <= 0
+            if not self.has_stalled and len(self.rewards) >= LONGEST_EPISODE:
+                raise never_ends(self.env.name)
 
-def play(env: Columns, crew: Any, seed: int, gamma: float, watcher: Any = None) -> Outcome:
-    observations, absent, over = env.reset(seed), None, False
-    crew.reset()
-    if watcher:
-        watcher.on_reset(observations)
-    rewards: list[Sequence[list[float]]] = []
-    while not over:
-        actions = crew.act(observations, absent)
-        observations, reward, _, ended, over = step = env.step(actions)
-        rewards.append(reward)
-        absent = ended if any(ended) else None
-        if watcher:
-            watcher.on_step(actions, step)
-    by_step = np.array(rewards, dtype=float).sum(axis=1) / len(env.agents)
-    return Outcome(
-        by_step.sum(axis=0), gamma ** np.arange(len(by_step)) @ by_step, env.metrics(), len(by_step)
-    )
-
-
-def candidate_plans(
-    modules: Mapping[str, ParetoModule],
-    module_of: Mapping[Hashable, str],
-    env: Columns,
-    seeds: Sequence[int],
-    limit: int,
-) -> np.ndarray:
-    """The plans that the modules propose, each once. Every module follows whichever is chosen."""
-    starts: dict[str, list[Any]] = {module_id: [] for module_id in modules}
-    for seed in seeds:
-        for agent, observation in zip(env.agents, copy.deepcopy(env.reset(seed)), strict=True):
-            starts[module_of.get(agent, next(iter(modules)))].append(observation)
-    proposed = [module.plans(starts[name], limit) for name, module in modules.items() if starts[name]]
-    distinct = list({plan.tobytes(): plan for plans in proposed for plan in plans}.values())
-    if not distinct:  # only stock modules and rules, which have one policy each
-        return np.zeros((1, env.n_objectives))
-    if len(proposed) > 1:  # a policy per agent must not multiply the rollouts
-        limit = min(limit, 2 * max(map(len, proposed)))
-    return np.array(distinct)[
-        np.linspace(0, len(distinct) - 1, min(limit, len(distinct))).round().astype(int)
-    ]
+    def outcome(self, gamma: float) -> Outcome:
+        rewards = np.array(self.rewards, dtype=float).sum(axis=1) / len(self.env.agents)
+        outcome = Outcome.of(rewards, gamma, self.env.metrics())
+        return outcome._replace(is_finished=False) if self.has_stalled else outcome
 
 
-def summarise(outcomes: Sequence[Sequence[Outcome]], problem: Problem, exact: bool = False) -> Front:
-    """A point for each policy's episodes. `exact` says that they are all the env has, not a sample."""
-    totals = [np.array([outcome.total for outcome in runs]) for runs in outcomes]
-    # Centring on the first episode keeps the mean of equal returns equal to them, to the last bit.
-    offsets = [each - each[0] for each in totals]
-    errors = [each.std(axis=0, ddof=len(each) > 1) / np.sqrt(len(each)) for each in offsets]
-    return Front(
-        [each[0] + offset.mean(axis=0) for each, offset in zip(totals, offsets, strict=True)],
-        problem.objectives,
-        problem.ref_point,
-        discounted=[np.mean([outcome.discounted for outcome in runs], axis=0) for runs in outcomes],
-        stderr=None if exact else errors,
-        metrics=[
-            {
-                name: float(np.mean([each.metrics[name] for each in runs if name in each.metrics]))
-                for name in runs[0].metrics
-            }
-            for runs in outcomes
-        ],
-    )
+def play(
+    env: EnvAdapter,
+    policy: Any,
+    seed: int,
+    gamma: float,
+    patience: int = LONGEST_EPISODE,
+    listener: Any = None,
+) -> Outcome:
+    """One episode of a `JointPolicy`, or of anything with its `reset` and `act`."""
+    episode = _Episode(env, seed, patience, listener)
+    policy.reset()
+    while not episode.is_over:
+        episode.step(policy.act(episode.observations, episode.absent))
+    return episode.outcome(gamma)
+
+
+def _play_side_by_side(
+    envs: Sequence[EnvAdapter], policy: JointPolicy, seeds: Sequence[int], gamma: float, patience: int
+) -> list[Outcome]:
+    """An episode in each copy of the env, with one forward pass a step for them all."""
+    episodes = [_Episode(env, seed, patience) for env, seed in zip(envs, seeds, strict=True)]
+    agents = len(envs[0].agents)
+    while running := [(i, episode) for i, episode in enumerate(episodes) if not episode.is_over]:
+        absent = [flag for each in episodes for flag in each.absent or [each.is_over] * agents]
+        observations = [observation for each in episodes for observation in each.observations]
+        actions = policy.act(observations, absent if any(absent) else None)
+        for i, episode in running:
+            episode.step(actions[i * agents : (i + 1) * agents])
+    return [episode.outcome(gamma) for episode in episodes]
+
+
+def play_seeds(
+    envs: Sequence[EnvAdapter],
+    policy_for: Callable[[list[Hashable]], JointPolicy],
+    seeds: range,
+    gamma: float,
+    patience: int = LONGEST_EPISODE,
+) -> list[Outcome]:
+    """One policy's episodes, on all the copies of the env. They stop at the first that stalls."""
+    agents, outcomes = envs[0].agents, list[Outcome]()
+    alone = policy_for(agents)
+    for first in range(0, len(seeds), len(envs)):
+        batch = seeds[first : first + len(envs)]
+        if len(batch) == 1:
+            outcomes.append(play(envs[0], alone, batch[0], gamma, patience))
+        else:
+            outcomes += _play_side_by_side(
+                envs[: len(batch)], policy_for(agents * len(batch)), batch, gamma, patience
+            )
+        if not all(outcome.is_finished for outcome in outcomes[first:]):
+            break
+    return outcomes
+
+
+def useful_copies(info: EnvInfo, agents: int, is_network: bool) -> int:
+    """How many episodes to play side by side."""
+    return max(1, _SIDE_BY_SIDE_AGENTS // agents) if is_network and info.is_self_contained else 1
+
+
+def for_scoring(env: EnvAdapter, info: EnvInfo) -> EnvAdapter:
+    """The env, with no truncation but the limit that it or the user set."""
+    env.horizon = info.horizon if info.has_time_limit else NO_LIMIT
+    env.n_objectives = len(info.objectives)
+    return env
+
+
+def patience(info: EnvInfo, can_stall: bool) -> int:
+    """The first stalled episode runs very long, to be sure that the env has no limit of its own."""
+    return min(max(info.horizon // 10, 1), LONGEST_EPISODE) if can_stall else LONGEST_EPISODE
+
+
+class Request(NamedTuple):
+    """Episodes to play with the policies of one snapshot."""
+
+    stream: Stream
+    snapshot: Snapshot
+    runs: Sequence[tuple[Preference, range]]  # each policy's seeds
+    can_stall: bool  # an episode has been seen to go on for ever, so a stalled one need not run as long
+
+
+class Rollouts:
+    """Plays requests on its own copies of one env, which it builds as it needs them."""
+
+    def __init__(
+        self,
+        make: Callable[[], EnvAdapter],
+        info: EnvInfo,
+        specs: Mapping[str, ModelSpec],
+        module_of: Mapping[Hashable, str],
+        is_network: bool,
+    ) -> None:
+        self._make, self.info, self.specs, self.module_of = make, info, specs, module_of
+        self._envs: list[EnvAdapter] = []
+        self._built: tuple[Snapshot | None, dict[str, Model]] = None, {}
+        self.copies = useful_copies(info, len(module_of), is_network)
+
+    def envs(self, stream: Stream, count: int = 1) -> list[EnvAdapter]:
+        self._envs += [for_scoring(self._make(), self.info) for _ in range(count - len(self._envs))]
+        for env in self._envs[:count]:
+            env.use_stream(stream)
+        return self._envs[:count]
+
+    def models(self, snapshot: Snapshot) -> dict[str, Model]:
+        if self._built[0] is not snapshot:
+            self._built = snapshot, build_models(self.specs, snapshot)
+        return self._built[1]
+
+    def run(self, request: Request) -> list[list[Outcome]]:
+        models, can_stall, results = self.models(request.snapshot), request.can_stall, []
+        envs = self.envs(request.stream, min(self.copies, max(len(seeds) for _, seeds in request.runs)))
+        with one_torch_thread(), GlobalGenerators():
+            for preference, seeds in request.runs:
+                policy_for = functools.partial(JointPolicy, models, self.module_of, preference=preference)
+                results.append(
+                    play_seeds(envs, policy_for, seeds, self.info.gamma, patience(self.info, can_stall))
+                )
+                can_stall |= not all(outcome.is_finished for outcome in results[-1])
+        return results
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()

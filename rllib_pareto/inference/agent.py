@@ -1,12 +1,13 @@
 """One chosen trade-off, ready to act."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rllib_pareto.core.joint_policy import Crew
+from rllib_pareto.core.joint_policy import JointPolicy
+from rllib_pareto.core.preferences import Preference, Weights
 from rllib_pareto.evaluation.solution import Solution
 from rllib_pareto.inference import export
 from rllib_pareto.pareto import selection
@@ -15,69 +16,74 @@ from rllib_pareto.pareto import selection
 class Agent:
     """Call `reset` before each episode, then `act` on each observation.
 
-    `point` is the return to expect. It was executed unless `is_estimate`, when it lies between two executed
-    points. `metrics` are the env's own for the nearest executed point.
+    `point` is the return to expect. It was measured unless `is_estimate`, when it lies between two measured
+    points. `metrics` are the env's own for the nearest measured point.
     """
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, choice: export.Choice) -> None:
         self.solution = solution
-        self._multi_agent = solution.origin.problem.multi_agent
-        self._crew: Crew | None = None
+        self._multi_agent = solution.run.env.multi_agent
+        self._policy: JointPolicy = solution.joint_policy(
+            choice.row, list(solution.run.module_of), choice.preference
+        )
+        self._note(choice)
+
+    def _note(self, choice: export.Choice) -> None:
+        front = self.solution.front
+        self.index, self.preference, self.point = choice
+        self.is_estimate = not np.array_equal(self.point, front.points[self.index])
+        self.metrics = dict(front.metrics[self.index])
+        self._known = set(self._policy.agents)
 
     def select(self, **request: Any) -> "Agent":
         """Change the trade-off, also within an episode. The arguments are those of `ParetoPolicy.select`."""
-        front, plans = self.solution.front, self.solution.plans
-        row = selection.best_row(front, **request)
-        other, share = row, 0.0
-        # Only executed points are known to meet bounds.
-        is_bounded = request.get("at_least") or request.get("at_most")
-        blends = any(module.plans_blend for module in self.solution.modules(row).values())
-        if request.get("target") is not None and blends and not is_bounded:
-            other, share = selection.blend(front, row, request["target"])
-        plan = plans[row] + share * (plans[other] - plans[row])
-        return self.follow(row, plan, front.points[row] + share * (front.points[other] - front.points[row]))
-
-    def follow(self, row: int, plan: np.ndarray, point: np.ndarray) -> "Agent":
-        self.index, self.plan, self.point = row, plan, point
-        self.is_estimate = not np.array_equal(point, self.solution.front.points[row])
-        self.metrics = dict(self.solution.front.metrics[row])
-        running = self._crew
-        agents = running.agents if running else list(self.solution.origin.module_of)
-        self._crew = self.solution.crew(row, agents, plan)
-        if running:
-            self._crew.take_over(running)
-        self._known = set(agents)
+        choice, running = choose(self.solution, **request), self._policy
+        self._policy = self.solution.joint_policy(choice.row, running.agents, choice.preference)
+        self._policy.take_over(running)
+        self._note(choice)
         return self
 
     def reset(self) -> None:
-        assert self._crew is not None
-        self._crew.reset()
+        self._policy.reset()
 
     def act(self, observation: Any) -> Any:
         """The action for an observation, raw or as `make_env` gives it; dicts by agent if multi-agent."""
-        crew = self._crew
-        assert crew is not None
+        policy = self._policy
         if not self._multi_agent:
-            return crew.act([observation])[0] + crew.first_actions[0]
+            return policy.act([observation])[0] + policy.first_actions[0]
         if not isinstance(observation, Mapping):  # a shared policy on a single-agent env
-            return self.act({crew.agents[0]: observation})[crew.agents[0]]
+            return self.act({policy.agents[0]: observation})[policy.agents[0]]
         if not observation.keys() <= self._known:  # another network
-            crew = self._crew = self.solution.crew(self.index, list(observation), self.plan)
+            policy = self._policy = self.solution.joint_policy(self.index, list(observation), self.preference)
             self._known = set(observation)
-        absent = (
-            [agent not in observation for agent in crew.agents]
-            if len(observation) < len(crew.agents)
-            else None
-        )
-        actions = crew.act([observation.get(agent) for agent in crew.agents], absent)
-        pairs: zip[tuple[Hashable, int, int]] = zip(crew.agents, actions, crew.first_actions, strict=True)
-        return {agent: action + first for agent, action, first in pairs if agent in observation}
+        is_everyone = len(observation) == len(policy.agents)
+        absent = None if is_everyone else [agent not in observation for agent in policy.agents]
+        actions = policy.act([observation.get(agent) for agent in policy.agents], absent)
+        triples = zip(policy.agents, actions, policy.first_actions, strict=True)
+        return {agent: action + first for agent, action, first in triples if agent in observation}
 
     def save(self, path: str | Path) -> Path:
         """Write a folder for `load_agent`. It holds the whole front, so the agent can still `select`."""
-        chosen = {"row": self.index, "plan": self.plan.tolist(), "point": self.point.tolist()}
-        return export.write(self.solution, Path(path), chosen)
+        return export.write(self.solution, Path(path), export.Choice(self.index, self.preference, self.point))
 
     def __repr__(self) -> str:
-        point = dict(zip(self.solution.front.objectives, self.point.tolist(), strict=True))
-        return f"Agent({'estimated' if self.is_estimate else 'executed'} return {point})"
+        front = self.solution.front
+        point = dict(zip(front.objectives, self.point.tolist(), strict=True))
+        source = "estimated between two points" if self.is_estimate else f"scored on {front.scored_on}"
+        return f"Agent(return {point}, {source})"
+
+
+def choose(solution: Solution, **request: Any) -> export.Choice:
+    """The point that best meets the request. A target between two policies that hold weights blends them."""
+    front = solution.front
+    row = selection.best_row(front, **request)
+    preference: Preference = solution.preferences[row]
+    # Only measured points are known to meet bounds.
+    if request.get("target") is not None and not (request.get("at_least") or request.get("at_most")):
+        other, share = selection.blend(front, row, request["target"])
+        neighbour = solution.preferences[other]
+        if share and isinstance(preference, Weights) and isinstance(neighbour, Weights):
+            weights = preference.vector + share * (neighbour.vector - preference.vector)
+            point = front.points[row] + share * (front.points[other] - front.points[row])
+            return export.Choice(row, Weights(weights), point)
+    return export.Choice(row, preference, front.points[row].copy())

@@ -4,77 +4,111 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 
-from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.files import staged
+from rllib_pareto.core.joint_policy import Snapshot
+from rllib_pareto.core.model import ModelSpec
+from rllib_pareto.core.preferences import Preference, preference_from_data, preference_to_data
 from rllib_pareto.core.spaces import space_from_data, space_to_data
-from rllib_pareto.evaluation.solution import Origin, Solution
+from rllib_pareto.evaluation.solution import RunMetadata, Solution
+from rllib_pareto.inference import format_1
+from rllib_pareto.inference.plain_data import from_json, to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "policy.json"
-UNSAVED = "<not saved>"  # stands for a value of env_config that is not data, such as a function
+_TRAINING_STATE = ("algorithm_state.pkl", "rllib_checkpoint.json")
 _ARRAYS_FILE = re.compile(r"weights-[0-9a-f]{16}\.npz")
 
 
+class Choice(NamedTuple):
+    """A chosen trade-off: a row of the front, or a blend near it."""
+
+    row: int
+    preference: Preference
+    point: np.ndarray
+
+
 def check_version(version: Any, what: str) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"{what} has format version {version}, but this rllib_pareto reads up to {FORMAT_VERSION}. "
             "Upgrade rllib_pareto."
         )
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def as_data(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return str(value) if isinstance(value, Path) else UNSAVED
-
-
-def write_files(solution: Solution, folder: Path, chosen: dict[str, Any] | None = None) -> None:
-    origin, state = solution.origin, solution.get_state()
-    buffer = io.BytesIO()
-    arrays: dict[str, Any] = {
-        f"{number}/{place}/{name}": array
-        for number, weights in enumerate(state.pop("snapshots"))
-        for place, module_id in enumerate(origin.specs)
-        for name, array in weights[module_id].items()
-    }
-    np.savez(buffer, **arrays)
+def run_to_data(run: RunMetadata) -> dict[str, Any]:
     modules = {
         module_id: {
-            "kind": spec.module_class.kind,
+            "model": spec.name,
             "observation_space": space_to_data(spec.observation_space),
             "action_space": space_to_data(spec.action_space),
-            "settings": spec.model_config,
+            "env": msgspec.to_builtins(spec.env),
+            "settings": spec.settings,
+            "seed": spec.seed,
+            "agent_count": spec.agent_count,
         }
-        for module_id, spec in origin.specs.items()
+        for module_id, spec in run.specs.items()
     }
+    return {
+        "algorithm": run.algorithm,
+        "built_in": run.built_in,
+        "policy_class": run.policy_class,
+        "env": msgspec.to_builtins(run.env),
+        "env_config": run.env_config,
+        "agents": list(map(list, run.module_of.items())),
+        "modules": modules,
+    }
+
+
+def run_from_data(data: dict[str, Any]) -> RunMetadata:
+    """Its models are names, so nothing is imported."""
+    specs = {
+        module_id: ModelSpec(
+            module["model"],
+            space_from_data(module["observation_space"]),
+            space_from_data(module["action_space"]),
+            msgspec.convert(module["env"], EnvInfo),
+            module["settings"],
+            module["seed"],
+            module["agent_count"],
+        )
+        for module_id, module in data["modules"].items()
+    }
+    env, module_of = msgspec.convert(data["env"], EnvInfo), dict(data["agents"])
+    return RunMetadata(
+        data["algorithm"], env, data["env_config"], specs, module_of, data["built_in"], data["policy_class"]
+    )
+
+
+def write_files(solution: Solution, folder: Path, choice: Choice | None = None) -> None:
+    state, buffer = solution.get_state(), io.BytesIO()
+    arrays: dict[str, Any] = {
+        f"{number}/{place}/{name}": array
+        for number, snapshot in enumerate(state.pop("snapshots"))
+        for place, module_id in enumerate(solution.run.specs)
+        for name, array in snapshot[module_id].items()
+    }
+    np.savez(buffer, **arrays)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "algorithm": origin.algorithm,
-        "env": origin.problem.env,
-        "env_config": origin.env_config,
-        "problem": msgspec.to_builtins(origin.problem),
-        "agents": list(origin.module_of.items()),
-        "modules": modules,
+        **run_to_data(solution.run),
         "solution": state,
-        "chosen": chosen,
-        "arrays_sha256": _digest(buffer.getvalue()),
+        "chosen": choice
+        and {
+            "row": choice.row,
+            "preference": preference_to_data(choice.preference),
+            "point": choice.point.tolist(),
+        },
+        "arrays_sha256": hashlib.sha256(buffer.getvalue()).hexdigest(),
     }
-    manifest = json.loads(json.dumps(manifest, default=as_data))
     (folder / _arrays_file(manifest)).write_bytes(buffer.getvalue())
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    (folder / MANIFEST).write_text(json.dumps(to_json(manifest), indent=1, allow_nan=False), encoding="utf-8")
 
 
 def _arrays_file(manifest: dict[str, Any]) -> str:
@@ -84,6 +118,21 @@ def _arrays_file(manifest: dict[str, Any]) -> str:
     return name
 
 
+def is_part(file_name: str) -> bool:
+    """Whether a checkpoint's file of this name belongs to the export."""
+    return file_name == MANIFEST or bool(_ARRAYS_FILE.fullmatch(file_name))
+
+
+def require_own_manifest(folder: Path) -> None:
+    """A save may replace an earlier export, and no other file of that name."""
+    if not (path := folder / MANIFEST).exists():
+        return
+    try:
+        _arrays_file(json.loads(path.read_bytes()))
+    except (ValueError, LookupError, TypeError):
+        raise FileExistsError(f"{path} exists and is not an export. Choose another folder.") from None
+
+
 def remove_replaced_arrays(folder: Path) -> None:
     current = _arrays_file(json.loads((folder / MANIFEST).read_bytes()))
     for path in folder.iterdir():
@@ -91,18 +140,19 @@ def remove_replaced_arrays(folder: Path) -> None:
             path.unlink()
 
 
-def write(solution: Solution, folder: Path, chosen: dict[str, Any] | None = None) -> Path:
+def write(solution: Solution, folder: Path, choice: Choice | None = None) -> Path:
     folder = folder.expanduser()
+    require_own_manifest(folder)
+    if any((folder / name).exists() for name in _TRAINING_STATE):
+        raise FileExistsError(f"{folder} holds a checkpoint, which this would break. Choose another folder.")
     with staged(folder) as staging:
-        write_files(solution, staging, chosen)
+        write_files(solution, staging, choice)
     remove_replaced_arrays(folder)
     return folder
 
 
-def read(
-    folder: Path, module_class: Callable[[str], type], allow_imports: bool
-) -> tuple[Solution, dict[str, Any] | None]:
-    """The solution, and the choice that `Agent.save` stored with it."""
+def read(folder: Path) -> tuple[Solution, Choice | None]:
+    """The solution, and the choice that `Agent.save` stored with it. Nothing that it names is imported."""
     path = folder / MANIFEST
     if not path.is_file():
         raise FileNotFoundError(f"{folder} has no {MANIFEST}: give a checkpoint's folder or a saved agent's.")
@@ -114,43 +164,33 @@ def read(
         raise ValueError(f"{damaged}: {MANIFEST} cannot be read ({error}).") from error
     check_version(version, str(path))
     try:
-        solution = _solution(manifest, folder, module_class)
+        manifest = from_json(manifest) if version > 1 else manifest
+        manifest["solution"]["snapshots"] = _read_snapshots(manifest, folder)
+        return _from_manifest(format_1.manifest(manifest) if version == 1 else manifest)
     except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:
         raise ValueError(f"{damaged}: {error}") from error
-    for spec in solution.origin.specs.values():
-        if (encoder := spec.model_config.get("encoder")) and not allow_imports:
-            raise ValueError(
-                f"This policy's encoder is {encoder!r}, and importing it runs code. "
-                "If you trust the file, pass allow_imports=True (--allow-imports)."
-            )
-    return solution, manifest.get("chosen")
 
 
-def _solution(manifest: Mapping[str, Any], folder: Path, module_class: Callable[[str], type]) -> Solution:
-    content = (folder / _arrays_file(dict(manifest))).read_bytes()
-    if _digest(content) != manifest["arrays_sha256"]:
+def _read_snapshots(manifest: dict[str, Any], folder: Path) -> list[Snapshot]:
+    content = (folder / _arrays_file(manifest)).read_bytes()
+    if hashlib.sha256(content).hexdigest() != manifest["arrays_sha256"]:
         raise ValueError(f"the arrays do not match the checksum in {MANIFEST}.")
-    specs = {
-        module_id: RLModuleSpec(
-            module_class(module["kind"]),
-            space_from_data(module["observation_space"]),
-            space_from_data(module["action_space"]),
-            model_config=module["settings"],
-        )
-        for module_id, module in manifest["modules"].items()
-    }
-    module_ids, state = list(specs), manifest["solution"]
-    snapshots: list[dict] = [{name: {} for name in specs} for _ in range(len(set(state["snapshot_of"])))]
+    module_ids = list(manifest["modules"])
+    snapshots: list[Snapshot] = [
+        {name: {} for name in module_ids} for _ in set(manifest["solution"]["snapshot_of"])
+    ]
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         for key, array in arrays.items():
             number, place, name = key.split("/", 2)
             snapshots[int(number)][module_ids[int(place)]][name] = array
-    module_of = {
-        tuple(agent) if isinstance(agent, list) else agent: name for agent, name in manifest["agents"]
-    }
-    problem = msgspec.convert(manifest["problem"], Problem)
-    origin = Origin(manifest["algorithm"], problem, manifest["env_config"], specs, module_of)
-    solution = Solution.from_state(origin, state | {"snapshots": snapshots})
-    if not len(solution.front) == len(solution.plans) == len(solution.snapshot_of):
-        raise ValueError("the points and their plans differ in number.")
-    return solution
+    return snapshots
+
+
+def _from_manifest(manifest: dict[str, Any]) -> tuple[Solution, Choice | None]:
+    solution, chosen = Solution.from_state(run_from_data(manifest), manifest["solution"]), manifest["chosen"]
+    if not len(solution.front) == len(solution.preferences) == len(solution.snapshot_of):
+        raise ValueError("the points and their preferences differ in number.")
+    choice = chosen and Choice(
+        chosen["row"], preference_from_data(chosen["preference"]), np.array(chosen["point"])
+    )
+    return solution, choice

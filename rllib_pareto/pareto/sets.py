@@ -130,7 +130,7 @@ def volume(points: np.ndarray, reference: np.ndarray) -> float:
 def capped_volume(points: np.ndarray, reference: np.ndarray) -> float:
     """Hypervolume for scoring an action. Large sets are thinned first, since the cost is exponential."""
     size = len(reference)
-    limit = 256 if size <= 2 else 24 if size == 3 else 12
+    limit = 256 if size <= 2 else 24 if size == 3 else 12 if size <= 6 else 5
     if len(points) <= limit:
         return volume(points, reference)
     scale = np.full(size, 1e-300)
@@ -169,16 +169,3 @@ def added_volume(points: np.ndarray, vector: np.ndarray, reference: np.ndarray) 
     if len(reference) == 2:
         return box_volume(vector, reference) - _planar_volume(points, vector[0], vector[1], reference)
     return box_volume(vector, reference) - _overlap(points, vector, reference)
-
-
-@njit(cache=True)
-def is_dominated(values: np.ndarray, row: int, legal: np.ndarray) -> bool:
-    """Whether some legal row is at least as good as `row` everywhere and better somewhere."""
-    for other in range(len(values)):
-        at_least, better = legal[other] > 0, False
-        for i in range(values.shape[1]):
-            at_least = at_least and values[other, i] >= values[row, i]
-            better = better or values[other, i] > values[row, i]
-        if at_least and better:
-            return True
-    return False

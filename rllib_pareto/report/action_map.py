@@ -11,9 +11,12 @@ _MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left and right, as (row
 _WATER, _ROCK, _TREASURE = (0.91, 0.95, 0.99), (0.36, 0.39, 0.44), (0.99, 0.84, 0.42)
 
 
-def has_action_map(module: Any, env: Any) -> bool:
-    is_table = hasattr(module, "non_dominated_actions") and module.settings.observation_bins is None
-    return is_table and hasattr(getattr(env, "unwrapped", env), "sea_map")
+def has_sea_map(env: Any) -> bool:
+    return hasattr(getattr(env, "unwrapped", env), "sea_map")
+
+
+def has_action_map(module: Any) -> bool:
+    return hasattr(module, "non_dominated_actions") and module.settings.observation_bins is None
 
 
 def plot_action_map(module: Any, env: Any, ax: Any = None) -> Figure:

@@ -10,8 +10,9 @@ from typing import Any
 from rllib_pareto import registry
 from rllib_pareto.core.storage import Location
 from rllib_pareto.inference import export
+from rllib_pareto.inference.loading import read_export
 from rllib_pareto.report.text import scored_on
-from rllib_pareto.report.trials import Trial, trial_of_results, usual_headline_metric
+from rllib_pareto.report.trials import Trial, trial_of_results
 
 _RESULTS, _PARAMS = "result.json", "params.json"
 _DEEPEST_TRIAL = 3  # folders below the one given
@@ -29,19 +30,17 @@ def _logged(folder: Location) -> Iterator[dict[str, Any]]:
 
 
 def _from_export(location: Location) -> Trial:
-    with location.as_directory() as folder:
-        # Reading builds no module, so nothing that the export names is imported.
-        solution, chosen = export.read(folder, registry.MODULES.__getitem__, allow_imports=True)
-    origin, front = solution.origin, solution.front
+    solution, chosen = read_export(location)
+    run, front = solution.run, solution.front
     front.scored_on = scored_on(front)
-    limit = next(iter(origin.specs.values())).model_config.get("max_episode_steps")
+    limit = next(iter(run.specs.values())).settings.get("max_episode_steps")
     return Trial(
         location,
-        origin.algorithm,
-        {"env": origin.problem.env, "env_config": origin.env_config, "max_episode_steps": limit},
-        origin.problem.gamma,
+        run.algorithm,
+        {"env": run.env.name, "env_config": run.env_config, "max_episode_steps": limit},
+        run.env.gamma,
         {solution.env_steps: front},
-        usual_headline_metric(front),
+        run.env.headline_metric,
         checkpoint=location,
         saved_front=front,
         episodes=solution.episodes,

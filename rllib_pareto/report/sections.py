@@ -5,26 +5,26 @@ import io
 import json
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.inference.loading import evaluate, load_policy, own_env
+from rllib_pareto.envs.adapters import EnvAdapter
+from rllib_pareto.evaluation.solution import Solution
+from rllib_pareto.inference.agent import Agent, choose
+from rllib_pareto.inference.loading import load_solution
+from rllib_pareto.inference.scoring import evaluate, own_env
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume, hypervolume_is_approximate, non_dominated
 from rllib_pareto.pareto.selection import best_row
 from rllib_pareto.report import charts, traffic
-from rllib_pareto.report.action_map import has_action_map, plot_action_map
+from rllib_pareto.report.action_map import has_action_map, has_sea_map, plot_action_map
 from rllib_pareto.report.comparison import compare_trials
 from rllib_pareto.report.known_fronts import uses_discounted
 from rllib_pareto.report.merging import Source, headline_row, merge
 from rllib_pareto.report.surroundings import known_front, open_env
 from rllib_pareto.report.text import error_text, figure_text, hypervolume_name, scored_on
 from rllib_pareto.report.trials import Trial
-
-if TYPE_CHECKING:
-    from rllib_pareto.rllib.policy import ParetoPolicy
 
 
 class Section:
@@ -40,15 +40,15 @@ class Section:
     ) -> None:
         self.trials, self.allow_imports = trials, allow_imports
         self.notes = [note for trial in trials for note in trial.notes]
-        self._policies: dict[str, ParetoPolicy] = {}
-        self.env: Columns | None = None
+        self._solutions: dict[str, Solution] = {}
+        self.env: EnvAdapter | None = None
         try:
             self.env = open_env(trials, allow_imports)
         except (ValueError, OSError) as error:
             self.notes.append(
                 f"Baselines, replays and maps are left out, since the env cannot be built: {error}"
             )
-        self.task = self.env.task if self.env else None
+        self.task = self.env.attribute("task") if self.env and trials[0].is_traffic else None
         known = known_front(trials, self.env, reference_front, discounted)
         # One chart holds the learned and the known points, so all of the section uses one kind of return.
         self.discounted = uses_discounted(trials, known, discounted)
@@ -78,16 +78,17 @@ class Section:
         front = self.learned.for_picking
         return best_row(front, target=front.points.max(axis=0))
 
-    def _policy(self, trial: Trial) -> "ParetoPolicy":
+    def _solution(self, trial: Trial) -> Solution:
         assert trial.checkpoint is not None
-        if (key := str(trial.checkpoint)) not in self._policies:
-            self._policies[key] = load_policy(trial.checkpoint, self.allow_imports)
-        return self._policies[key]
+        if (key := str(trial.checkpoint)) not in self._solutions:
+            self._solutions[key] = load_solution(trial.checkpoint, self.allow_imports)[0]
+        return self._solutions[key]
 
     def _clip(self, source: Source) -> dict[str, Any]:
-        agent = self._policy(source.trial).select(index=source.row)
-        env = own_env(agent.solution.origin)  # trials may observe the same task differently
-        return traffic.clip(env.task, lambda: evaluate(agent, env.env, episodes=1))
+        solution = self._solution(source.trial)
+        agent = Agent(solution, choose(solution, index=source.row))
+        env = own_env(solution.run)  # trials may observe the same task differently
+        return traffic.clip(env.attribute("task"), lambda: evaluate(agent, env, episodes=1))
 
     def _clips(self, most: int) -> dict[int, dict[str, Any]]:
         runnable = [i for i, source in enumerate(self.sources) if source.trial.saved_front]
@@ -196,9 +197,11 @@ class Section:
         maps = []
         for name, (_, sources) in self.merged.items():
             trial = sources[0].trial
-            if self.env and trial.saved_front and has_action_map(self._policy(trial).module, self.env.env):
+            if not (self.env and trial.saved_front and has_sea_map(self.env.env)):
+                continue
+            if has_action_map(model := next(iter(self._solution(trial).models(0).values()))):
                 image = io.BytesIO()
-                plot_action_map(self._policy(trial).module, self.env.env).savefig(image, format="svg")
+                plot_action_map(model, self.env.env).savefig(image, format="svg")
                 maps.append({"name": name, "svg": base64.b64encode(image.getvalue()).decode()})
         return maps
 

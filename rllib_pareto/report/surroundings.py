@@ -6,31 +6,29 @@ from typing import Any
 import numpy as np
 
 from rllib_pareto.envs import catalogue
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.envs.creation import make_columns
-from rllib_pareto.inference.loading import load_policy, own_env
-from rllib_pareto.report import traffic
+from rllib_pareto.envs.adapters import EnvAdapter
+from rllib_pareto.envs.creation import make_adapter
+from rllib_pareto.inference.loading import load_solution
+from rllib_pareto.inference.scoring import own_env
 from rllib_pareto.report.known_fronts import known_points
 from rllib_pareto.report.trials import Trial
 
 
-def open_env(trials: Sequence[Trial], allow_imports: bool) -> Columns:
-    """The env on which the trials' fronts were executed."""
+def open_env(trials: Sequence[Trial], allow_imports: bool) -> EnvAdapter:
+    """The env on which the trials' fronts were scored."""
     for trial in trials:
         if trial.checkpoint and trial.saved_front:
-            origin = load_policy(trial.checkpoint, allow_imports).solution.origin
-            env = own_env(origin)
-            env.horizon = origin.problem.horizon
-            return env
+            return own_env(load_solution(trial.checkpoint, allow_imports)[0].run)
     trial = trials[0]
     if trial.env not in catalogue.builtin_names():
         raise ValueError(f"No checkpoint says how to build the env {trial.env!r}.")
-    scoring = traffic.SCORING_CONFIG if trial.is_traffic else {}
-    return make_columns(trial.env, trial.env_config | scoring)
+    env = make_adapter(trial.env, catalogue.config_files(trial.env).without_outputs(trial.env_config))
+    env.use_stream("evaluation")
+    return env
 
 
 def known_front(
-    trials: Sequence[Trial], env: Columns | None, given: Any, discounted: bool | None
+    trials: Sequence[Trial], env: EnvAdapter | None, given: Any, discounted: bool | None
 ) -> np.ndarray | None:
     """The one given, else the one in a trial's config, else the one that the env lists."""
     if given is None:

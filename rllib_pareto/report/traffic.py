@@ -19,8 +19,7 @@ FLOW_KEYS = ("flows", "validation_flows", "evaluation_flows")
 UNITS = {"travel_time": "s", "longest_wait": "s", "p95_wait": "s", "approach_time": "s", "fuel": "l"}
 TERMINAL_METRICS = ("travel_time", "longest_wait", "finished")
 PAGE_METRICS = ("travel_time", "longest_wait", "mean_queue", "stops_per_trip", "finished", "fuel")
-SCORING_CONFIG = {"evaluation": True, "replay": None}
-_NO_EFFECT_ON_RETURNS = ("observation", "engine", "objectives", "metrics", *SCORING_CONFIG)
+_NO_EFFECT_ON_RETURNS = ("observation", "engine", "objectives", "metrics", "evaluation", "replay")
 _YARDSTICK = "max_pressure"
 
 
@@ -40,13 +39,6 @@ def scored_task(env_config: Mapping[str, Any]) -> dict[str, Any]:
         key: value for key, value in env_config.items() if key not in (*FLOW_KEYS, *_NO_EFFECT_ON_RETURNS)
     }
     return kept | {"flows": flows(env_config, "evaluation_flows")}
-
-
-def stale_flows(trained: Mapping[str, Any], changed: Mapping[str, Any]) -> dict[str, None]:
-    """New traffic replaces all the flows of a run."""
-    return (
-        {key: None for key in FLOW_KEYS if key in trained} if changed.keys() & {"scenario", "flows"} else {}
-    )
 
 
 def baselines(task: "SignalControl") -> Front:

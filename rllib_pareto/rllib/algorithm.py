@@ -1,15 +1,9 @@
-"""The RLlib Algorithm that all ours are: sample, postprocess, learn, push weights, execute the front."""
+"""The RLlib Algorithm that all ours are: sample, postprocess, learn, push weights, make the front."""
 
 import functools
-import hashlib
-import json
-import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-import msgspec
-import numpy as np
 import ray
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.core import COMPONENT_ENV_RUNNER, COMPONENT_LEARNER_GROUP, COMPONENT_RL_MODULE
@@ -17,35 +11,45 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 from ray.tune import Trainable
 
-from rllib_pareto.core.env_info import Problem
-from rllib_pareto.core.joint_policy import Weights
+from rllib_pareto.core.joint_policy import Snapshot
+from rllib_pareto.core.model import Model
 from rllib_pareto.core.process import one_torch_thread
-from rllib_pareto.evaluation.fronts import FrontExecutor
-from rllib_pareto.evaluation.rollouts import Outcome
-from rllib_pareto.evaluation.solution import Origin, Solution
-from rllib_pareto.inference import export
+from rllib_pareto.core.settings import Settings
+from rllib_pareto.evaluation.fronts import Evaluation, FrontEvaluator
+from rllib_pareto.evaluation.rollouts import Request
+from rllib_pareto.evaluation.schedule import iteration_end
 from rllib_pareto.pareto.names import unknown_name
-from rllib_pareto.rllib import broadcast as shipping
-from rllib_pareto.rllib import checkpoints
+from rllib_pareto.pareto.outcomes import Outcome
+from rllib_pareto.rllib import broadcast, checkpoints
 from rllib_pareto.rllib.config import ParetoConfig
 from rllib_pareto.rllib.policy import ParetoPolicy
 from rllib_pareto.rllib.remote import call_runners
 from rllib_pareto.rllib.results import front_results
-from rllib_pareto.rllib.setup import prepare
+from rllib_pareto.rllib.runtime.local import local_ray
+from rllib_pareto.rllib.setup import with_run_setup
 
-_SHORTEST_ITERATION = 500
 _REMOTE_FRAGMENT_FACTOR = 8  # a remote call costs milliseconds, so it should bring more
+_UNSCHEDULED_SHARE = 0.25  # a front that no iteration made has the budget of this share of the run
 
 
 class ParetoAlgorithm(Algorithm):
+    """A subclass names its `model_class`. docs/extending.md shows how to write one."""
+
     config: Any
-    config_class: ClassVar[type[ParetoConfig]]
-    policy_class: ClassVar[type[ParetoPolicy]]
+    model_class: ClassVar[type[Model]]
+    config_class: ClassVar[type[ParetoConfig]] = ParetoConfig
+    policy_class: ClassVar[type[ParetoPolicy]] = ParetoPolicy
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "config_class" in vars(cls) and "owner" not in vars(cls.config_class):
             cls.config_class.owner = (cls,)
+
+    def __init__(self, config: Any = None, *args: Any, **kwargs: Any) -> None:
+        local_ray()  # RLlib would otherwise start a Ray that listens on every interface
+        if isinstance(config, ParetoConfig) and config.algo_class is not type(self):
+            config = self.get_default_config().update_from_dict(config.to_dict() | {"algo_class": type(self)})
+        super().__init__(config, *args, **kwargs)
 
     @classmethod
     def get_default_config(cls) -> ParetoConfig:
@@ -56,30 +60,37 @@ class ParetoAlgorithm(Algorithm):
         return cls.policy_class
 
     @classmethod
+    def model_for(cls, settings: Settings) -> type[Model]:
+        return cls.model_class
+
+    @classmethod
+    def adapter_for(
+        cls, module_class: type, config: Any, model_config: dict[str, Any]
+    ) -> tuple[type[Model], Settings]:
+        """The model, and its settings, that runs an RLModule class which a user gave to some agents."""
+        raise ValueError(
+            f"{module_class.__name__} cannot share a run with {cls.__name__}. "
+            "PDQN can host stock DQN's module and RuleModule."
+        )
+
+    @classmethod
     def default_resource_request(cls, config: Any) -> Any:
         """Tune calls this on the driver, the one process that is sure to see the user's files."""
         resources = super().default_resource_request(config)
-        shipping.share(cls.get_default_config().update_from_dict(config))
+        broadcast.share(cls.get_default_config().update_from_dict(config))
         return resources
 
     def setup(self, config: ParetoConfig) -> None:
-        self.config = prepare(self.config)
+        self.config = with_run_setup(self.config)
         super().setup(self.config)
-        prepared = self.config.prepared
-        self.problem = msgspec.convert(prepared["problem"], Problem)
-        self.env_steps = 0
+        self.run_setup = setup = self.config.run_setup
+        self.env_info, self.env_steps = setup.env, 0
         if self.learner_group.is_local:
             self.env_runner.use_modules(self._on_learner(lambda learner: learner.module))
-        origin = Origin(
-            algorithm=self.config_class.__name__.removesuffix("Config"),
-            problem=msgspec.convert(prepared["front_problem"], Problem),
-            env_config=prepared["shipped"]["described"],
-            specs=prepared["module_spec"].rl_module_specs,
-            module_of=prepared["module_of"],
+        self.fronts = FrontEvaluator(
+            setup.run, setup.settings, setup.seed, self.env_runner.rollouts, self._play
         )
-        self.fronts = FrontExecutor(self.config, origin, self.env_runner.front_env, self._execute)
-        self._current: Solution | None = None
-        self._front_results: dict[str, Any] = {}
+        self._unscheduled: Evaluation | None = None
 
     def _on_learner(self, job: Any) -> Any:
         (reply,) = self.learner_group.foreach_learner(job)
@@ -88,43 +99,39 @@ class ParetoAlgorithm(Algorithm):
         return reply.get()
 
     def training_step(self) -> None:
-        goal = self.env_steps + self._iteration_steps()
+        end = self._iteration_end()
         with one_torch_thread():
-            while self.env_steps < goal:
-                fragments = self._sample(goal - self.env_steps)
+            while self.env_steps < end:
+                fragments = self._sample(end - self.env_steps)
                 self._learn(fragments)
                 self.env_steps += sum(fragment.env_steps() for fragment in fragments)
-            self._current = None
-            if self.fronts.is_due(self.env_steps):
-                self.fronts.commit(self.fronts.execute(self._weights(), self.env_steps))
-                self._front_results = {}
+        self._unscheduled = None
+        last, interval = self.fronts.last, self.run_setup.settings.front_interval or 1
+        before = last.solution.env_steps if last else 0
+        if last is None or not last.is_current or self.env_steps // interval > before // interval:
+            self.fronts.last = self.fronts.evaluate(self._snapshot(), self.env_steps, self.env_steps - before)
         if self.env_runner_group.num_healthy_remote_workers() == 0:
             self.metrics.aggregate([self.env_runner.get_metrics()], key=ENV_RUNNER_RESULTS)
 
-    def _iteration_steps(self) -> int:
-        """Iterations grow with the run, so that reporting stays cheap, and they land on round step counts."""
+    def _iteration_end(self) -> int:
         if self.config.min_sample_timesteps_per_iteration and self.config.count_steps_by == "env_steps":
-            return self.config.min_sample_timesteps_per_iteration
-        steps = max(_SHORTEST_ITERATION, 10 ** int(math.log10(max(self.env_steps, 1))) // 2)
-        steps = min(steps, self.config.longest_iteration, self.config.front_interval or steps)
-        if self.problem.traffic:  # whole episodes
-            episodes = max(
-                count for count in (1, 2, 5) if count == 1 or count * self.problem.horizon <= steps
-            )
-            steps = episodes * self.problem.horizon
-        return steps - self.env_steps % steps
+            return self.env_steps + self.config.min_sample_timesteps_per_iteration
+        wanted = self.fronts.last.wanted_steps if self.fronts.last else 0
+        return iteration_end(
+            self.env_steps, self.env_info, self.fronts.pace, wanted, self.run_setup.settings.front_interval
+        )
 
     def _sample(self, at_most: int) -> list[MultiAgentBatch]:
         runners = self.env_runner_group.num_healthy_remote_workers()
         if self.config.rollout_fragment_length != "auto":
             steps = self.config.rollout_fragment_length * self.config.num_envs_per_env_runner
         else:
-            steps = self.config.fragment_steps() * (_REMOTE_FRAGMENT_FACTOR if runners else 1)
+            steps = self.fronts.pace.fragment * (_REMOTE_FRAGMENT_FACTOR if runners else 1)
         if not runners:
             return self.env_runner.sample(num_timesteps=min(steps, at_most))
         # The weights travel with the call: a separate sync can be dropped while another is in flight.
         state = ray.put(
-            {COMPONENT_RL_MODULE: self._weights(), NUM_ENV_STEPS_SAMPLED_LIFETIME: self.env_steps}
+            {COMPONENT_RL_MODULE: self._snapshot(), NUM_ENV_STEPS_SAMPLED_LIFETIME: self.env_steps}
         )
         total = min(at_most, steps * runners)
         shares = [share for i in range(runners) if (share := (total + runners - 1 - i) // runners)]
@@ -134,45 +141,46 @@ class ParetoAlgorithm(Algorithm):
         return [fragment for fragments, _ in replies for fragment in fragments]
 
     def _learn(self, fragments: list[MultiAgentBatch]) -> None:
-        if self.learner_group.is_local:
-            self._on_learner(lambda learner: learner.learn(fragments))
-        else:
-            self.env_runner.set_weights(self._on_learner(functools.partial(_learn_from, fragments=fragments)))
+        for fragment in fragments:
+            if self.learner_group.is_local:
+                self.learner_group.update(batch=fragment)
+                continue
+            (result,) = self.learner_group.update(batches=[fragment], return_state=fragment is fragments[-1])
+            if COMPONENT_RL_MODULE in result:
+                self.env_runner.set_weights(result[COMPONENT_RL_MODULE])
 
-    def _weights(self) -> Weights:
+    def _snapshot(self) -> Snapshot:
         return self.env_runner.multi_module.get_state()
 
-    def _execute(
-        self, weights: Weights, plans: Sequence[np.ndarray], seeds: Sequence[int]
-    ) -> list[list[Outcome]]:
-        """Spread the plans over the evaluation runners, if there are any; what they drop runs here."""
-        group = self.eval_env_runner_group
-        runners = min(len(plans), group.num_healthy_remote_workers() if group else 0)
+    def _play(self, request: Request) -> list[list[Outcome]]:
+        """Spread the policies over the evaluation runners, if there are any. What they drop runs here."""
+        group, runs = self.eval_env_runner_group, request.runs
+        runners = min(len(runs), group.num_healthy_remote_workers() if group else 0)
         if not runners:
-            return self.env_runner.execute(weights, plans, seeds)
-        shared, parts = ray.put(weights), np.array_split(np.array(plans), runners)
-        jobs = [functools.partial(_execute_with, weights=shared, plans=part, seeds=seeds) for part in parts]
-        replies = zip(call_runners(group, jobs), parts, strict=True)
-        return [
-            runs for reply, part in replies for runs in reply or self.env_runner.execute(weights, part, seeds)
+            return self.env_runner.play(request)
+        shared = ray.put(request.snapshot)
+        parts = [
+            request._replace(runs=runs[i * len(runs) // runners : (i + 1) * len(runs) // runners])
+            for i in range(runners)
         ]
+        jobs = [functools.partial(_play_with, request=part._replace(snapshot=shared)) for part in parts]
+        replies = zip(call_runners(group, jobs), parts, strict=True)
+        return [outcomes for reply, part in replies for outcomes in reply or self.env_runner.play(part)]
 
     def step(self) -> dict[str, Any]:
-        results = super().step()
-        last = self.fronts.last
+        results, last = super().step(), self.fronts.last
         assert last is not None
-        if not self._front_results:
-            known = self.config.prepared["reference_front"]
-            self._front_results = front_results(
-                last.solution.front, last.solution.origin.problem, known, last.solution.env_steps
-            )
-            self._front_results["pareto"] |= {
-                "latest_hypervolume": last.latest_hypervolume,
-                "rollout_steps_lifetime": self.fronts.rollout_steps,
-            }
+        solution = last.solution
+        results |= front_results(
+            solution.front, solution.run.env, self.run_setup.known_front, solution.env_steps
+        )
+        results["pareto"] |= {
+            "latest_hypervolume": last.latest_hypervolume,
+            "rollout_steps_lifetime": last.rollout_steps,
+        }
         results[LEARNER_RESULTS] = self._on_learner(lambda learner: learner.statistics())
         results[NUM_ENV_STEPS_SAMPLED_LIFETIME] = self.env_steps
-        return results | {key: dict(values) for key, values in self._front_results.items()}
+        return results
 
     def get_auto_filled_metrics(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         filled = Trainable.get_auto_filled_metrics(self, *args, **kwargs)
@@ -181,7 +189,7 @@ class ParetoAlgorithm(Algorithm):
     @functools.cached_property
     def _reported_config(self) -> dict[str, Any]:
         """Every result carries the config, so leave out the bulky part and copy it only once."""
-        return self.config.to_dict() | {"prepared": None}
+        return self.config.to_dict() | {"run_setup": None, "stored_files": None}
 
     def evaluate(self, parallel_train_future: Any = None) -> dict[str, Any]:
         self._push_weights()
@@ -192,40 +200,34 @@ class ParetoAlgorithm(Algorithm):
         policies = self.env_runner.policies
         if policy_id is not None and policy_id not in policies:
             raise unknown_name("policy", policy_id, policies)
-        if self._current is None:
-            last = self.fronts.last
-            if last is None or last.solution.env_steps != self.env_steps:
-                with one_torch_thread():
-                    last = self.fronts.execute(self._weights(), self.env_steps)
-            self._current = last.solution
+        current = self._unscheduled or self.fronts.last
+        if current is None or not current.is_current or current.solution.env_steps != self.env_steps:
+            share = int(_UNSCHEDULED_SHARE * self.env_steps)
+            current = self._unscheduled = self.fronts.evaluate(self._snapshot(), self.env_steps, share)
         policy = policies[policy_id or next(iter(policies))]
-        policy.solution = self._current
+        policy.solution = current.solution
         return policy
 
-    def compute_single_action(self, observation: Any, *, policy_id: str | None = None, **kwargs: Any) -> int:
+    def compute_single_action(
+        self, observation: Any, *, policy_id: str | None = None, explore: bool | None = None, **kwargs: Any
+    ) -> int:
         """The action of the trade-off last chosen with `get_policy().select(...)`."""
         policies = self.env_runner.policies
-        return policies[policy_id or next(iter(policies))].compute_single_action(observation)[0]
+        return policies[policy_id or next(iter(policies))].compute_single_action(
+            observation, explore=explore
+        )[0]
 
-    def set_weights(self, weights: Weights) -> None:
+    def set_weights(self, weights: Snapshot) -> None:
         self.learner_group.set_weights(weights)
         self.env_runner.set_weights(weights)
-        self._current = self.fronts.last = None
+        self._unscheduled = self.fronts.last = None
         self._push_weights()
 
     def _push_weights(self) -> None:
-        state = {COMPONENT_RL_MODULE: self._weights(), NUM_ENV_STEPS_SAMPLED_LIFETIME: self.env_steps}
+        state = {COMPONENT_RL_MODULE: self._snapshot(), NUM_ENV_STEPS_SAMPLED_LIFETIME: self.env_steps}
         for group in filter(None, (self.env_runner_group, self.eval_env_runner_group)):
             if runners := group.num_healthy_remote_workers():
                 call_runners(group, [functools.partial(_set_state, state=ray.put(state))] * runners)
-
-    @functools.cached_property
-    def _scored_on(self) -> str:
-        prepared = self.config.prepared
-        described = json.dumps(
-            [prepared["front_problem"], prepared["shipped"]["front"]], default=export.as_data
-        )
-        return hashlib.sha256(described.encode()).hexdigest()
 
     def get_state(
         self, components: Any = None, *, not_components: Any = None, **kwargs: Any
@@ -235,21 +237,20 @@ class ParetoAlgorithm(Algorithm):
             state["pareto"] = {
                 "env_steps": self.env_steps,
                 "fronts": self.fronts.get_state(),
-                "objectives": self.problem.objectives,
-                "scored_on": self._scored_on,
+                "objectives": self.env_info.objectives,
+                "fingerprint": self.run_setup.fingerprint,
             }
         return state
 
     def set_state(self, state: dict[str, Any]) -> None:
         state = dict(state)
         if ours := state.pop("pareto", None):
-            if ours["objectives"] != self.problem.objectives:
-                raise ValueError(
-                    f"The checkpoint has the objectives {ours['objectives']}, not {self.problem.objectives}."
-                )
+            if len(ours["objectives"]) != len(names := self.env_info.objectives) or (
+                self.env_info.has_own_names and ours["objectives"] != names
+            ):
+                raise ValueError(f"The checkpoint has the objectives {ours['objectives']}, not {names}.")
             self.env_steps = ours["env_steps"]
-            is_same_env = ours["scored_on"] == self._scored_on  # otherwise the saved points say nothing here
-            self.fronts.set_state(ours["fronts"] | ({} if is_same_env else {"last": None}))
+            self.fronts.set_state(ours["fronts"], ours["fingerprint"] == self.run_setup.fingerprint)
         if learner_state := state.pop(COMPONENT_LEARNER_GROUP, None):
             self.learner_group.set_state(learner_state)
             if not self.learner_group.is_local:
@@ -259,7 +260,7 @@ class ParetoAlgorithm(Algorithm):
         )
         state.pop("eval_env_runner", None)
         super().set_state(state)
-        self._current, self._front_results = None, {}
+        self._unscheduled = None
         self._push_weights()
 
     def get_checkpointable_components(self) -> list:
@@ -305,10 +306,5 @@ def _sample_with(runner: Any, state: ray.ObjectRef, steps: int) -> tuple[list[Mu
     return runner.sample(num_timesteps=steps), runner.get_metrics()
 
 
-def _execute_with(runner: Any, weights: ray.ObjectRef, plans: np.ndarray, seeds: Sequence[int]) -> list:
-    return runner.execute(ray.get(weights), plans, seeds)
-
-
-def _learn_from(learner: Any, fragments: list[MultiAgentBatch]) -> Weights:
-    learner.learn(fragments)
-    return learner.module.get_state()
+def _play_with(runner: Any, request: Request) -> list[list[Outcome]]:
+    return runner.play(request._replace(snapshot=ray.get(request.snapshot)))

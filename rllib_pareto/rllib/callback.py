@@ -1,87 +1,67 @@
 """Our result keys for stock algorithms, so that one Tune experiment can rank them beside ours."""
 
-from collections.abc import Hashable, Sequence
+import functools
 from typing import Any
 
 import numpy as np
-import torch
 from ray.rllib.callbacks.callbacks import RLlibCallback
-from ray.rllib.core import DEFAULT_MODULE_ID
-from ray.rllib.core.columns import Columns as Keys
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
-from rllib_pareto.core.env_info import probe
-from rllib_pareto.core.seeds import env_seed
-from rllib_pareto.core.spaces import Flattener
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.envs.creation import make_columns
+from rllib_pareto.core.process import GlobalGenerators
+from rllib_pareto.core.seeds import root_seed
+from rllib_pareto.envs.adapters import EnvAdapter, Stream
+from rllib_pareto.envs.creation import make_adapter
+from rllib_pareto.envs.probe import probe
 from rllib_pareto.envs.rewards import VECTOR_REWARD
-from rllib_pareto.evaluation.rollouts import play, summarise
-from rllib_pareto.rllib import broadcast as shipping
+from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
+from rllib_pareto.evaluation.rollouts import for_scoring, patience, play
+from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.outcomes import summarise
+from rllib_pareto.rllib import broadcast
 from rllib_pareto.rllib.algorithm import ParetoAlgorithm
 from rllib_pareto.rllib.env_runner import ColumnarRunner
 from rllib_pareto.rllib.episodes import OBJECTIVE_RETURN_MEAN
+from rllib_pareto.rllib.known_front import known_front
 from rllib_pareto.rllib.results import front_results
-from rllib_pareto.rllib.runtime import private as compat
-from rllib_pareto.rllib.setup import reference_points
+from rllib_pareto.rllib.runtime import private
+from rllib_pareto.rllib.stock_policy import StockPolicy
 
-SETTINGS = ("ref_point", "objective_names", "reference_front", "front_episodes")
-_EPISODES_UNDER_CHANCE = 10
-
-
-class _GreedyCrew:
-    """A stock algorithm's modules, acting without exploration."""
-
-    def __init__(self, algorithm: Any, env: Columns) -> None:
-        config = algorithm.config
-        self.flatteners = [Flattener(space) for space in env.observation_spaces]
-        self.members: dict[Hashable, list[int]] = {}
-        for i, agent in enumerate(env.agents):
-            module_id = (
-                config.policy_mapping_fn(agent, MultiAgentEpisode())
-                if config.is_multi_agent
-                else DEFAULT_MODULE_ID
-            )
-            self.members.setdefault(module_id, []).append(i)
-        self.modules = {module_id: algorithm.get_module(module_id) for module_id in self.members}
-
-    def reset(self) -> None:
-        pass
-
-    def act(self, observations: Sequence[Any], absent: Any) -> list[int]:
-        actions = np.zeros(len(observations), int)
-        for module_id, members in self.members.items():
-            inputs = torch.from_numpy(np.array([self.flatteners[i].stock(observations[i]) for i in members]))
-            outputs = self.modules[module_id].forward_inference({Keys.OBS: inputs})
-            actions[members] = (
-                outputs[Keys.ACTIONS]
-                if Keys.ACTIONS in outputs
-                else outputs[Keys.ACTION_DIST_INPUTS].argmax(-1)
-            )
-        return actions.tolist()
+SETTINGS = ("ref_point", "objective_names", "reference_front", "front_episodes", "max_episode_steps")
+_EPISODES_IF_STOCHASTIC = 10
 
 
 class ParetoCallback(RLlibCallback):
-    """Executes a stock algorithm's greedy policy after each iteration and reports it as a front of one point.
+    """Runs a stock algorithm's greedy policy after each iteration and reports it as a front of one point.
 
-    It reads `ref_point`, `objective_names`, `reference_front` and `front_episodes` from the config, where
-    given. It also seeds the replay, so that a run repeats. On our own algorithms it does nothing.
+    It reads `ref_point`, `objective_names`, `reference_front`, `front_episodes` and `max_episode_steps`
+    from the config, where given. It also seeds the replay, so that a run repeats. On our own algorithms it
+    does nothing.
     """
 
     def on_algorithm_init(self, *, algorithm: Any, **kwargs: Any) -> None:
         if isinstance(algorithm, ParetoAlgorithm):
             return
         config = algorithm.config
-        if compat.custom_connectors(config):
+        if private.custom_connectors(config):
             raise ValueError(
                 "ParetoCallback runs the policy without connectors, so it cannot score one that has them."
             )
         if config.seed is not None and hasattr(algorithm.local_replay_buffer, "rng"):
             algorithm.local_replay_buffer.rng = np.random.default_rng(config.seed)  # RLlib leaves it unseeded
-        self.env = make_columns(config.env, shipping.ship(config, None)["front"])
-        self.problem = probe(self.env, config.gamma, config.get("objective_names"), config.get("ref_point"))
-        self.reference_front = reference_points(config.get("reference_front"), self.problem.objectives)
+        configs, self.can_stall = broadcast.env_configs(config), False
+        seed = root_seed(config.seed)
+        self.is_same_env = configs.is_same_env
+        self.streams: dict[Stream, tuple[EnvAdapter, EpisodeSet]] = {}
+        given = config.get("objective_names"), config.get("ref_point"), config.get("max_episode_steps")
+        env: Any = None
+        for stream in ("validation", "evaluation"):
+            if env is None or not self.is_same_env:
+                make = functools.partial(make_adapter, config.env, getattr(configs, stream))
+                env = make()
+                self.info = probe(env, make, stream, config.gamma, *given)
+            self.streams[stream] = for_scoring(env, self.info), EpisodeSet.of(env, self.info, stream, seed)
+        self.known_front = known_front(config.get("reference_front"), env, self.info)
 
     def on_episode_end(
         self,
@@ -109,19 +89,37 @@ class ParetoCallback(RLlibCallback):
     def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **kwargs: Any) -> None:
         if isinstance(algorithm, ParetoAlgorithm):
             return
-        problem, config, steps = self.problem, algorithm.config, int(result[NUM_ENV_STEPS_SAMPLED_LIFETIME])
         if numbered := result.get(ENV_RUNNER_RESULTS, {}).get(OBJECTIVE_RETURN_MEAN):
             result[ENV_RUNNER_RESULTS][OBJECTIVE_RETURN_MEAN] = {
-                name: numbered[str(i)] for i, name in enumerate(problem.objectives)
+                name: numbered[str(i)] for i, name in enumerate(self.info.objectives)
             }
-        episodes = (config.get("front_episodes") or _EPISODES_UNDER_CHANCE) if problem.is_random else 1
-        first = env_seed(np.random.SeedSequence([config.seed or 0, steps]))
-        seeds = range(first, first + -(-episodes // problem.variants) * problem.variants)
-        crew = _GreedyCrew(algorithm, self.env)
-        with torch.inference_mode():
-            front = summarise(
-                [[play(self.env, crew, seed, problem.gamma) for seed in seeds]],
-                problem,
-                exact=not problem.is_random,
-            )
-        result |= front_results(front, problem, self.reference_front, steps)
+        (_, picking), (_, scoring) = self.streams.values()
+        front = self._front(algorithm, "evaluation")
+        # There is one point to pick, but Tune and `merge_fronts` choose among trials.
+        if not is_one_set(picking, scoring, self.is_same_env):
+            front.validation = self._front(algorithm, "validation")
+        result |= front_results(
+            front, self.info, self.known_front, int(result[NUM_ENV_STEPS_SAMPLED_LIFETIME])
+        )
+
+    def _front(self, algorithm: Any, stream: Stream) -> Front:
+        (env, episode_set), outcomes = self.streams[stream], []
+        env.use_stream(stream)
+        policy = StockPolicy(algorithm, env)
+        episodes = episode_set.whole(algorithm.config.get("front_episodes") or _EPISODES_IF_STOCHASTIC)
+        with GlobalGenerators():
+            for seed in range(episode_set.first_seed, episode_set.first_seed + episodes):
+                outcomes.append(play(env, policy, seed, self.info.gamma, patience(self.info, self.can_stall)))
+                self.can_stall |= not outcomes[-1].is_finished
+        front = summarise([outcomes], self.info.objectives, self.info.ref_point)
+        picking_env, picking = self.streams["validation"]
+        has_stalled = not all(outcome.is_finished for outcome in outcomes)
+        front.scored_on = describe(
+            episodes,
+            episode_set,
+            picking_env.stream_data("training"),
+            picking.data,
+            self.is_same_env,
+            has_stalled,
+        )
+        return front

@@ -13,6 +13,7 @@ from ray.rllib.utils.checkpoints import Checkpointable
 from rllib_pareto.core.files import staged
 from rllib_pareto.core.storage import Location
 from rllib_pareto.inference import export
+from rllib_pareto.rllib import format_1
 
 
 def _locate(path: str | Path, filesystem: Any) -> Location:
@@ -30,7 +31,7 @@ def _write_files(algorithm: Any, folder: Path) -> None:
         "payload": payload,
     }
     Checkpointable.save_to_path(algorithm, folder, state=sealed)
-    for module_id in solution.origin.specs:
+    for module_id in solution.run.specs:
         algorithm.get_policy(module_id).export_checkpoint(str(folder / "policies" / module_id))
     export.write_files(solution, folder)
 
@@ -38,6 +39,7 @@ def _write_files(algorithm: Any, folder: Path) -> None:
 def save(algorithm: Any, path: str | Path | None, filesystem: Any) -> str:
     location = _locate(path or Path(tempfile.gettempdir()) / uuid.uuid4().hex, filesystem)
     if location.is_local:
+        export.require_own_manifest(Path(location.path))
         with staged(Path(location.path)) as staging:
             _write_files(algorithm, staging)
         export.remove_replaced_arrays(Path(location.path))
@@ -61,4 +63,5 @@ def read(path: str | Path, filesystem: Any, file_name: str) -> dict[str, Any]:
     export.check_version(version, f"The checkpoint in {location}")
     if hashlib.sha256(sealed["payload"]).hexdigest() != sealed["sha256"]:
         raise ValueError(f"The checkpoint in {location} is damaged: its state does not match its checksum.")
-    return pickle.loads(sealed["payload"])
+    saved = pickle.loads(sealed["payload"])
+    return saved | {"state": format_1.algorithm_state(saved, location)} if version == 1 else saved

@@ -1,4 +1,4 @@
-"""The choice among scored actions. A score of minus infinity marks an action that is not allowed."""
+"""The RLlib Distribution that draws an action from a module's scores."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,75 +6,19 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import torch
-from numba import njit
 from numpy.typing import ArrayLike
 from ray.rllib.core.distribution.distribution import Distribution
 from scipy.special import entr, rel_entr
 
+from rllib_pareto.core.choice import action_probabilities, draw_actions
 from rllib_pareto.pareto.indicators import hypervolume
-
-_TIE = 1e-12
-
-
-@njit(cache=True)
-def decayed_epsilon(first: float, decay: float, least: float, episodes: float) -> float:
-    return max(min(least, first), first * decay**episodes)
-
-
-@njit(cache=True, inline="always")
-def _weight(score: float, best: float, temperature: float) -> float:
-    if temperature > 0:
-        return np.exp((score - best) / temperature)
-    return 1.0 if score >= best - _TIE * abs(best) else 0.0
-
-
-@njit(cache=True)
-def _shares(scores: np.ndarray, epsilon: float, temperature: float) -> tuple[float, float, float]:
-    """The best score, the chance that every allowed action has, and what a unit of weight adds to it."""
-    best, allowed, total = -np.inf, 0, 0.0
-    for score in scores:
-        best = max(best, score)
-        allowed += score != -np.inf
-    if allowed == 0:
-        raise ValueError("No action is allowed: an action mask must leave at least one.")
-    for score in scores:
-        total += _weight(score, best, temperature)
-    return best, epsilon / allowed, (1 - epsilon) / max(total, 1.0)
-
-
-@njit(cache=True)
-def action_probabilities(scores: np.ndarray, epsilon: float, temperature: float) -> np.ndarray:
-    """Uniform with probability epsilon; otherwise Boltzmann or, at temperature 0, greedy with even ties."""
-    best, even, unit = _shares(scores, epsilon, temperature)
-    return np.array([even * (score > -np.inf) + unit * _weight(score, best, temperature) for score in scores])
-
-
-@njit(cache=True)
-def draw_action(scores: np.ndarray, epsilon: float, temperature: float, uniform: float) -> int:
-    """The action at the quantile `uniform` of `action_probabilities`, without building them."""
-    (best, even, unit), chosen = _shares(scores, epsilon, temperature), 0
-    for action, score in enumerate(scores):
-        probability = even * (score > -np.inf) + unit * _weight(score, best, temperature)
-        if probability > 0:
-            chosen = action
-            uniform -= probability
-            if uniform < 0:
-                break
-    return chosen
-
-
-@njit(cache=True)
-def draw_actions(scores: np.ndarray, epsilon: float, temperature: float, uniforms: np.ndarray) -> np.ndarray:
-    actions = np.empty(len(scores), np.int64)
-    for row in range(len(scores)):
-        actions[row] = draw_action(scores[row], epsilon, temperature, uniforms[row])
-    return actions
 
 
 class HypervolumeDistribution(Distribution):
     """Epsilon-greedy, Boltzmann or greedy choice over scores of shape (..., actions).
 
-    Results are tensors if the scores are, and arrays otherwise.
+    A score of minus infinity marks an action that is not allowed. Results are tensors if the scores are,
+    and arrays otherwise.
     """
 
     def __init__(
@@ -120,8 +64,10 @@ class HypervolumeDistribution(Distribution):
     def sample(
         self, *, sample_shape: tuple[int, ...] | None = None, return_logp: bool = False, **kwargs: Any
     ) -> Any:
-        scores = np.broadcast_to(self.scores, (*(sample_shape or ()), *self.scores.shape))
-        rows = scores.reshape(-1, scores.shape[-1]).copy()
+        scores = (
+            np.tile(self.scores, (*sample_shape, *[1] * self.scores.ndim)) if sample_shape else self.scores
+        )
+        rows = scores.reshape(-1, scores.shape[-1])
         drawn = draw_actions(rows, self.epsilon, self.temperature, self._rng.random(len(rows)))
         actions = self._like_scores(drawn.reshape(scores.shape[:-1])[()])
         return (actions, self.logp(actions)) if return_logp else actions

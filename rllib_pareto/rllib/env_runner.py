@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
-import msgspec
-import numpy as np
 import ray
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
@@ -18,16 +16,20 @@ from ray.rllib.utils import force_list
 from ray.rllib.utils import metrics as keys
 from ray.rllib.utils.checkpoints import Checkpointable
 
-from rllib_pareto.core.env_info import Problem
-from rllib_pareto.core.joint_policy import Crew, Weights, build_modules
-from rllib_pareto.core.process import paused_collector
+from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.joint_policy import JointPolicy, Snapshot
+from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.adapters import Columns, SingleAgentColumns
-from rllib_pareto.envs.creation import make_columns
+from rllib_pareto.envs.adapters import EnvAdapter, SingleAgentAdapter, Stream
+from rllib_pareto.envs.creation import make_adapter
 from rllib_pareto.envs.rewards import reward_weights
-from rllib_pareto.evaluation.rollouts import Outcome, candidate_plans, play
+from rllib_pareto.evaluation.candidates import propose
+from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, play
+from rllib_pareto.pareto.outcomes import Outcome
 from rllib_pareto.rllib import episodes
-from rllib_pareto.sampling.sampler import Episode, Sampler
+from rllib_pareto.rllib.batches import to_batch
+from rllib_pareto.sampling.env_copy import FinishedEpisode
+from rllib_pareto.sampling.sampler import Sampler
 
 
 class ColumnarRunner(EnvRunner, Checkpointable):
@@ -36,40 +38,41 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         self.worker_index: int = kwargs.get("worker_index") or 0
         self.num_env_steps_sampled_lifetime = 0
         self._policy_class: Any = kwargs.get("default_policy_class")
-        self.prepared = self.config.prepared
-        self.problem = msgspec.convert(self.prepared["problem"], Problem)
-        self.reward_weights = reward_weights(self.config.env_config, len(self.problem.objectives))
+        self.setup = setup = self.config.run_setup
+        self.pace = setup.settings.pace(setup.env)
+        self.reward_weights = reward_weights(self.config.env_config, len(setup.env.objectives))
         self.callbacks = [callback() for callback in force_list(self.config.callbacks_class)]
         self._sample_end_hooked = episodes.is_hooked(self, ["on_sample_end"])
-        self._recent: deque[Episode] = deque(maxlen=self.config.metrics_num_episodes_for_smoothing)
+        self._recent: deque[FinishedEpisode] = deque(maxlen=self.config.metrics_num_episodes_for_smoothing)
         self._counts: Counter[Any] = Counter()
         self._sampler: Sampler | None = None
         self._evaluated_episodes = 0
+        picking = self._rollouts(setup.env_configs.validation, setup.env)
+        scoring = (
+            picking
+            if setup.env_configs.is_same_env
+            else self._rollouts(setup.env_configs.evaluation, setup.run.env)
+        )
+        self.rollouts: dict[Stream, Rollouts] = {"validation": picking, "evaluation": scoring}
         self.make_env()
         self.make_module()
 
-    def _make_columns(self, use: str, index: int = 0) -> Columns:
-        context = EnvContext(
-            self.prepared["shipped"][use], self.worker_index, vector_index=index, num_workers=self.num_workers
-        )
-        env = make_columns(self.config.env, context)
-        env.horizon = self.prepared["front_problem" if use == "front" else "problem"]["horizon"]
-        env.n_objectives = len(self.problem.objectives)
-        return env
+    def _make_adapter(self, env_config: dict[str, Any], index: int = 0) -> EnvAdapter:
+        context = EnvContext(env_config, self.worker_index, vector_index=index, num_workers=self.num_workers)
+        return make_adapter(self.config.env, context)
+
+    def _rollouts(self, env_config: dict[str, Any], info: EnvInfo) -> Rollouts:
+        make, run = functools.partial(self._make_adapter, env_config), self.setup.run
+        return Rollouts(make, info, run.specs, run.module_of, self.pace.is_network)
 
     def make_env(self) -> None:
-        if self.config.in_evaluation:
-            self.envs = [self.front_env]
-        else:
-            self.envs = [
-                self._make_columns("training", i) for i in range(self.config.num_envs_per_env_runner)
-            ]
-        self.env, self._sampler = self.envs[0].env, None
+        count = 0 if self.config.in_evaluation else self.config.num_envs_per_env_runner
+        self.envs = [self._make_adapter(self.setup.env_configs.training, i) for i in range(count)]
+        for env in self.envs:
+            env.horizon, env.n_objectives = self.setup.env.horizon, len(self.setup.env.objectives)
+        self._first_env = (self.envs or self.rollouts["evaluation"].envs("evaluation"))[0]
+        self.env, self._sampler = self._first_env.env, None
         episodes.fire(self, "on_environment_created", env=self.env, env_context=self.config.env_config)
-
-    @functools.cached_property
-    def front_env(self) -> Columns:
-        return self._make_columns("front")
 
     def make_module(self) -> None:
         self.use_modules(self.config.get_multi_rl_module_spec().build())
@@ -77,28 +80,31 @@ class ColumnarRunner(EnvRunner, Checkpointable):
     def use_modules(self, multi_module: Any) -> None:
         """The local runner acts on the local learner's own modules, so nothing is copied between them."""
         self.multi_module, self.modules = multi_module, dict(multi_module.items())
-        self.module = multi_module if self.problem.multi_agent else next(iter(self.modules.values()))
+        self.module = multi_module if self.setup.env.multi_agent else next(iter(self.modules.values()))
         self.policies, self._sampler = {}, None
         specs = self.config.policies if isinstance(self.config.policies, dict) else {}
         for module_id, module in self.modules.items():
             policy_class = getattr(specs.get(module_id), "policy_class", None) or self._policy_class
             self.policies[module_id] = policy_class.over(module, module_id)
 
-    def _watcher(self, env: Columns, index: int) -> episodes.Watcher | None:
-        return episodes.Watcher(self, env, index) if episodes.is_hooked(self) else None
+    def _listener(self, env: EnvAdapter, index: int) -> episodes.EpisodeListener | None:
+        return episodes.EpisodeListener(self, env, index) if episodes.is_hooked(self) else None
 
     def _new_sampler(self) -> Sampler:
         # With the step count in its seed, a restarted runner does not repeat its first episodes.
         seed = seed_sequence(
-            self.config, Purpose.SAMPLE, self.worker_index, self.num_env_steps_sampled_lifetime
+            self.setup.seed, Purpose.SAMPLE, self.worker_index, self.num_env_steps_sampled_lifetime
         )
-        watchers = [self._watcher(env, i) for i, env in enumerate(self.envs)]
-        module_of = list(self.prepared["module_of"].values())
-        env = self.envs[0]
-        is_solo = len(self.envs) == 1 and type(env) is SingleAgentColumns
-        is_solo &= not (watchers[0] or env.metrics_source)
-        sampler_class = (is_solo and self.modules[module_of[0]].solo_sampler_class) or Sampler
-        return sampler_class(self.envs, watchers, self.modules, module_of, seed, self.worker_index)
+        listeners = [self._listener(env, i) for i, env in enumerate(self.envs)]
+        models = {module_id: module.model for module_id, module in self.modules.items()}
+        choosers = {module_id: policy.training_actions for module_id, policy in self.policies.items()}
+        env, model = self.envs[0], next(iter(models.values()))
+        is_solo = len(self.envs) == 1 and type(env) is SingleAgentAdapter
+        is_plain = not (listeners[0] or env.metrics_source or model.format.has_mask)
+        sampler_class = (is_solo and is_plain and model.solo_sampler_class) or Sampler
+        return sampler_class(
+            self.envs, listeners, models, choosers, self.setup.run.module_of, seed, self.worker_index
+        )
 
     def sample(
         self,
@@ -108,9 +114,9 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         explore: bool | None = None,
         **kwargs: Any,
     ) -> list[MultiAgentBatch]:
-        """Postprocessed fragments. Without exploration, the candidate policies play episodes in turn."""
+        """Postprocessed fragments. Without exploration, the model's policies play episodes in turn."""
         if num_timesteps is None and num_episodes is None:
-            num_timesteps = self.config.fragment_steps()
+            num_timesteps = self.pace.fragment
         if self.config.in_evaluation or explore is False:
             return self._play_greedily(num_timesteps or 0, num_episodes or 0)
         if num_timesteps is not None:
@@ -122,44 +128,49 @@ class ColumnarRunner(EnvRunner, Checkpointable):
 
     def _fragment(self, steps: int) -> MultiAgentBatch:
         self._sampler = self._sampler or self._new_sampler()
-        with paused_collector():
-            batches = self._sampler.sample(steps)
-        batches = {name: self.policies[name].postprocess_trajectory(batch) for name, batch in batches.items()}
-        fragment = MultiAgentBatch(batches, steps * len(self.envs))
-        self._count(fragment.env_steps(), self._sampler.take_episodes())
+        batches = {
+            module_id: self.policies[module_id].postprocess_trajectory(
+                to_batch(fragment, self.setup.env.gamma)
+            )
+            for module_id, fragment in self._sampler.sample(steps).items()
+        }
+        batch = MultiAgentBatch(batches, steps * len(self.envs))
+        self._count(batch.env_steps(), self._sampler.take_episodes())
         if self._sample_end_hooked:
-            episodes.fire(self, "on_sample_end", samples=[fragment])
-        return fragment
+            episodes.fire(self, "on_sample_end", samples=[batch])
+        return batch
 
     def _play_greedily(self, steps: int, count: int) -> list[MultiAgentBatch]:
-        env = self.front_env
-        first_seed = env_seed(seed_sequence(self.config, Purpose.EVALUATE, self.worker_index))
-        modules = build_modules(self.prepared["module_spec"].rl_module_specs, self.multi_module.get_state())
-        plans = candidate_plans(
-            modules, self.prepared["module_of"], env, [first_seed], self.config.front_size
+        rollouts, module_of = self.rollouts["evaluation"], self.setup.run.module_of
+        (env,), models = rollouts.envs("evaluation"), rollouts.models(self.multi_module.get_state())
+        first_seed = env_seed(seed_sequence(self.setup.seed, Purpose.EVALUATE, self.worker_index))
+        preferences = propose(
+            models, module_of, env, range(first_seed, first_seed + 1), self.setup.settings.front_size
         )
         played: list[MultiAgentBatch] = []
         while len(played) < count or sum(each.env_steps() for each in played) < steps:
-            self._evaluated_episodes += 1
-            crew = Crew(
-                modules, self.prepared["module_of"], env.agents, plans[self._evaluated_episodes % len(plans)]
+            number = self._evaluated_episodes = self._evaluated_episodes + 1
+            policy = JointPolicy(models, module_of, env.agents, preferences[number % len(preferences)])
+            with GlobalGenerators():
+                outcome = play(
+                    env,
+                    policy,
+                    first_seed + number,
+                    self.setup.env.gamma,
+                    patience(rollouts.info, True),
+                    self._listener(env, 0),
+                )
+            self._count(
+                outcome.steps, [FinishedEpisode(outcome.total.tolist(), outcome.steps, outcome.metrics)]
             )
-            outcome = play(
-                env, crew, first_seed + self._evaluated_episodes, self.problem.gamma, self._watcher(env, 0)
-            )
-            self._count(outcome.steps, [(outcome.total.tolist(), outcome.steps, outcome.metrics)])
             played.append(MultiAgentBatch({}, outcome.steps))
         return played
 
-    def execute(
-        self, weights: Weights, plans: Sequence[np.ndarray], seeds: Sequence[int]
-    ) -> list[list[Outcome]]:
-        """Each plan's outcome on each seed, on the front's own env."""
-        env, modules = self.front_env, build_modules(self.prepared["module_spec"].rl_module_specs, weights)
-        crews = (Crew(modules, self.prepared["module_of"], env.agents, plan) for plan in plans)
-        return [[play(env, crew, seed, self.problem.gamma) for seed in seeds] for crew in crews]
+    def play(self, request: Request) -> list[list[Outcome]]:
+        """Episodes for a front."""
+        return self.rollouts[request.stream].run(request)
 
-    def _count(self, env_steps: int, finished: Sequence[Episode]) -> None:
+    def _count(self, env_steps: int, finished: Sequence[FinishedEpisode]) -> None:
         self._recent.extend(finished)
         self._counts[keys.NUM_EPISODES] += len(finished)
         self._counts[keys.NUM_ENV_STEPS_SAMPLED] += env_steps
@@ -176,7 +187,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         log(keys.NUM_EPISODES, finished, reduce="sum")
         log(keys.NUM_EPISODES_LIFETIME, finished, reduce="lifetime_sum")
         for module_id, module in self.modules.items():  # by module: a city has too many agents to list
-            agent_steps = steps * module.settings.agent_count
+            agent_steps = steps * module.model.spec.agent_count
             log((keys.NUM_AGENT_STEPS_SAMPLED_LIFETIME, module_id), agent_steps, reduce="lifetime_sum")
         return self.metrics.reduce()
 
@@ -184,7 +195,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         spaces = {
             name: (module.observation_space, module.action_space) for name, module in self.modules.items()
         }
-        env = self.envs[0]
+        env = self._first_env
         own = (env.observation_spaces[0], env.action_spaces[0])
         return {INPUT_ENV_SPACES: own, INPUT_ENV_SINGLE_SPACES: own, **spaces}
 
@@ -198,7 +209,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
             state["sampling"] = {
                 "worker_index": self.worker_index,
                 "sampler": self._sampler.get_state(),
-                "recent": list(self._recent),
+                "recent": list(map(tuple, self._recent)),
             }
         return state
 
@@ -213,9 +224,9 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         if sampling and sampling["worker_index"] == self.worker_index and not self.config.in_evaluation:
             self._sampler = self._new_sampler()
             self._sampler.set_state(sampling["sampler"])
-            self._recent = deque(sampling["recent"], maxlen=self._recent.maxlen)
+            self._recent = deque(map(FinishedEpisode._make, sampling["recent"]), maxlen=self._recent.maxlen)
 
-    def set_weights(self, weights: Weights) -> None:
+    def set_weights(self, weights: Snapshot) -> None:
         self.multi_module.set_state(weights)
 
     def get_ctor_args_and_kwargs(self) -> tuple[tuple, dict[str, Any]]:
@@ -225,5 +236,7 @@ class ColumnarRunner(EnvRunner, Checkpointable):
         assert self.env is not None and self.modules
 
     def stop(self) -> None:
-        for env in {*self.envs, vars(self).get("front_env", self.envs[0])}:
-            env.env.close()
+        for env in self.envs:
+            env.close()
+        for rollouts in set(self.rollouts.values()):
+            rollouts.close()

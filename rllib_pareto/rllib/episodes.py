@@ -11,9 +11,9 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 from ray.rllib.utils import metrics as keys
 
-from rllib_pareto.envs.adapters import Columns, Step
+from rllib_pareto.envs.adapters import EnvAdapter, Step
 from rllib_pareto.envs.rewards import VECTOR_REWARD
-from rllib_pareto.sampling.sampler import Episode
+from rllib_pareto.sampling.env_copy import FinishedEpisode
 
 OBJECTIVE_RETURN_MEAN = "objective_return_mean"
 _EPISODE_HOOKS = ("on_episode_created", "on_episode_start", "on_episode_step", "on_episode_end")
@@ -33,20 +33,20 @@ def is_hooked(runner: Any, hooks: Sequence[str] = _EPISODE_HOOKS) -> bool:
     )
 
 
-class Watcher:
+class EpisodeListener:
     """Builds RLlib's episode objects for one env copy, as the registered env would give them."""
 
-    def __init__(self, runner: Any, env: Columns, env_index: int) -> None:
+    def __init__(self, runner: Any, env: EnvAdapter, env_index: int) -> None:
         self.runner, self.env, self.env_index = runner, env, env_index
-        self.muted = False
+        self.is_muted = False
 
     def _fire(self, hook: str, **arguments: Any) -> None:
-        if not self.muted:
+        if not self.is_muted:
             arguments |= {"env": self.env.env, "env_index": self.env_index, "rl_module": self.runner.module}
             fire(self.runner, hook, episode=self.episode, **arguments)
 
     def on_reset(self, observations: Sequence[Any]) -> None:
-        module_of = self.runner.config.prepared["module_of"]
+        module_of = self.runner.setup.run.module_of
         if self.env.multi_agent:
             self.episode = MultiAgentEpisode(agent_to_module_mapping_fn=lambda agent, _: module_of[agent])
             self._fire("on_episode_created")
@@ -79,27 +79,28 @@ class Watcher:
             stops["__all__"], cuts["__all__"] = all_stop, over and not all_stop
             self.episode.add_env_step(*data, terminateds=stops, truncateds=cuts)
         else:
-            self.episode.add_env_step(*parts[0][:4], terminated=parts[0][4], truncated=parts[0][5])
+            *own, stop, cut = parts[0]
+            self.episode.add_env_step(*own, terminated=stop, truncated=cut)
         self._live = [i for i in self._live if not ended[i]]
         self._fire("on_episode_step")
         if over:
             self._fire("on_episode_end", prev_episode_chunks=[])
 
 
-def log_episodes(runner: Any, recent: deque[Episode]) -> None:
+def log_episodes(runner: Any, recent: deque[FinishedEpisode]) -> None:
     """Summarise here and log once: the logger costs more per value than a small env does per step."""
     if not recent:
         return
-    vectors = np.array([episode[0] for episode in recent])
+    vectors = np.array([episode.total for episode in recent])
     returns = vectors @ runner.reward_weights
     means: dict[Any, Any] = {
         keys.EPISODE_RETURN_MEAN: returns.mean(),
-        keys.EPISODE_LEN_MEAN: np.mean([episode[1] for episode in recent]),
+        keys.EPISODE_LEN_MEAN: np.mean([episode.steps for episode in recent]),
     }
-    for name, mean in zip(runner.problem.objectives, vectors.mean(axis=0), strict=True):
+    for name, mean in zip(runner.setup.env.objectives, vectors.mean(axis=0), strict=True):
         means[OBJECTIVE_RETURN_MEAN, name] = mean
-    for name in recent[-1][2]:
-        means["metric_mean", name] = np.mean([each[2][name] for each in recent if name in each[2]])
+    for name in recent[-1].metrics:
+        means["metric_mean", name] = np.mean([each.metrics[name] for each in recent if name in each.metrics])
     for key, value in means.items():
         runner.metrics.log_value(key, float(value), reduce="mean", window=1)
     runner.metrics.log_value(keys.EPISODE_RETURN_MIN, float(returns.min()), reduce="min", window=1)

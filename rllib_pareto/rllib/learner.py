@@ -1,43 +1,53 @@
-"""The RLlib Learner: it hands each module's fragments to that module's updater."""
+"""The RLlib Learner: it hands each module's fragments to that model's updater."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from ray.rllib.core import COMPONENT_OPTIMIZER
+from ray.rllib.core import COMPONENT_OPTIMIZER, COMPONENT_RL_MODULE
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
-from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
+from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils import force_list
 
-from rllib_pareto.core.model import Updater
 from rllib_pareto.core.seeds import Purpose, seed_sequence
+from rllib_pareto.core.updater import Updater
+from rllib_pareto.rllib.batches import to_fragment
 
 
 class ParetoLearner(TorchLearner):
     def configure_optimizers(self) -> None:
+        seed = self.config.run_setup.seed
         self.updaters: dict[str, Updater] = {
-            module_id: module.updater_class(module, self, seed_sequence(self.config, Purpose.LEARN, number))
+            module_id: updater_class(module.model, seed_sequence(seed, Purpose.LEARN, number), self.device)
             for number, (module_id, module) in enumerate(self.module.items())
-            if module.updater_class is not None
+            if (updater_class := module.model.updater_class)
         }
 
-    def learn(self, fragments: Sequence[MultiAgentBatch]) -> None:
-        for fragment in fragments:
-            for module_id, batch in fragment.policy_batches.items():
-                if module_id in self.updaters and self.should_module_be_updated(module_id, fragment):
-                    self.updaters[module_id].learn(batch, fragment.env_steps())
-                    self._advance_clock(module_id, batch, fragment.env_steps())
-
-    def _advance_clock(self, module_id: str, batch: SampleBatch, env_steps: int) -> None:
-        module = self.module[module_id]
-        endings = int((batch[SampleBatch.TERMINATEDS] | batch[SampleBatch.TRUNCATEDS]).sum())
-        module.episodes += endings / module.settings.agent_count
-        module.steps += env_steps
+    def update(
+        self,
+        batch: MultiAgentBatch | None = None,
+        *,
+        training_data: Any = None,
+        return_state: bool = False,
+        **_: Any,
+    ) -> dict[str, Any]:
+        """Learn from one postprocessed fragment. With `return_state` the result holds the new weights."""
+        batch = training_data.batch if batch is None and training_data else batch
+        if not isinstance(batch, MultiAgentBatch):
+            raise ValueError(
+                "Pass one of the MultiAgentBatch objects from the env runner's sample() as `batch`."
+            )
+        for module_id, rows in batch.policy_batches.items():
+            if module_id in self.updaters and self.should_module_be_updated(module_id, batch):
+                updater = self.updaters[module_id]
+                fragment = to_fragment(rows, updater.model.n_objectives)
+                updater.learn(fragment, batch.env_steps())
+                updater.model.note_learned(fragment, batch.env_steps())
+        return {COMPONENT_RL_MODULE: self.module.get_state()} if return_state else {}
 
     def statistics(self) -> dict[str, dict[str, float]]:
         return {module_id: updater.statistics() for module_id, updater in self.updaters.items()}
 
     def compute_loss_for_module(self, **kwargs: Any) -> Any:
-        raise NotImplementedError("Each module's updater computes its own loss: call learn(fragments).")
+        raise NotImplementedError("Each model's updater has its own loss or update rule: call update(batch).")
 
     def get_state(
         self, components: Any = None, *, not_components: Any = None, **kwargs: Any

@@ -1,24 +1,46 @@
-"""The `pareto/*` and `traffic/*` keys of a training result."""
+"""The `pareto/*` keys of a training result, and those of the env's headline metric."""
 
 from typing import Any
 
-from rllib_pareto.core.env_info import Problem
+from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.indicators import hypervolume
+from rllib_pareto.rllib.known_front import KnownFront
 
 
-def front_results(front: Front, problem: Problem, reference_front: Any, env_steps: int) -> dict[str, Any]:
-    values: dict[str, Any] = front.indicators(reference_front)
-    if values["hypervolume"] == 0:
+def _rows(front: Front) -> tuple[dict[str, float], ...]:
+    return tuple(map(dict, front.metrics))  # a tuple, since TensorBoard would try to draw a list
+
+
+def front_results(front: Front, env: EnvInfo, known: KnownFront | None, env_steps: int) -> dict[str, Any]:
+    values: dict[str, Any] = front.indicators() | (front.distances(*known) if known else {})
+    if values["hypervolume"] == 0 and env.is_ref_point_given:
         front.hypervolume()  # for its warning
+    picking = front.for_picking
+    assert front.discounted is not None
     values |= {
         "front": front.points.tolist(),
-        "best": dict(zip(front.objectives, front.points.max(axis=0).tolist(), strict=True)),
-        "ref_point": list(problem.ref_point),
-        "objectives": tuple(front.objectives),  # TensorBoard would try to draw a list
-        "metrics": tuple(dict(row) for row in front.metrics),
-        "gamma": problem.gamma,
+        "stderr": front.stderr.tolist(),
+        "discounted": front.discounted.tolist(),
+        "metrics": _rows(front),
+        "scored_on": front.scored_on,
+        "best": dict(
+            zip(
+                front.objectives, front.points[picking.points.argmax(axis=0)].diagonal().tolist(), strict=True
+            )
+        ),
+        "validation_front": picking.points.tolist(),
+        "validation_metrics": _rows(picking),
+        "validation_hypervolume": values["hypervolume"]
+        if picking is front
+        else hypervolume(picking.points, env.ref_point),
+        "ref_point": list(env.ref_point),
+        "objectives": tuple(front.objectives),
+        "headline_metric": env.headline_metric,
+        "gamma": env.gamma,
         "env_steps": env_steps,
     }
-    if problem.traffic is None:
+    if env.headline_metric is None:
         return {"pareto": values}
-    return {"pareto": values, "traffic": dict(front.metrics[int(front.metrics["travel_time"].argmin())])}
+    best = int(picking.metrics[env.headline_metric].argmin())
+    return {"pareto": values, env.metrics_key or "metrics": dict(front.metrics[best])}

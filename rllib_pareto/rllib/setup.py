@@ -1,33 +1,61 @@
 """Everything that is settled once, on the algorithm's own process, before runners and learner are built."""
 
+import contextlib
 import dataclasses
+import functools
+import hashlib
+import json
 from collections.abc import Hashable
 from typing import Any
 
+import gymnasium as gym
 import msgspec
-import numpy as np
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
-from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 
-from rllib_pareto.core.env_info import Problem, probe
-from rllib_pareto.core.model import ParetoModule
-from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
-from rllib_pareto.envs.adapters import Columns
-from rllib_pareto.envs.creation import make_columns
-from rllib_pareto.pareto.files import read_points
-from rllib_pareto.pareto.indicators import as_points
+from rllib_pareto import registry
+from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.joint_policy import group_by_module
+from rllib_pareto.core.model import Model, ModelSpec
+from rllib_pareto.core.seeds import Purpose, env_seed, root_seed, seed_sequence
+from rllib_pareto.core.settings import Settings
+from rllib_pareto.envs.adapters import EnvAdapter
+from rllib_pareto.envs.creation import make_adapter
+from rllib_pareto.envs.probe import probe
+from rllib_pareto.evaluation.solution import RunMetadata
+from rllib_pareto.inference.plain_data import to_json
 from rllib_pareto.pareto.names import unknown_name
-from rllib_pareto.rllib import broadcast as shipping
-from rllib_pareto.rllib.config import ParetoConfig, UnsetGamma
-from rllib_pareto.rllib.runtime import private as compat
+from rllib_pareto.rllib import broadcast
+from rllib_pareto.rllib.known_front import KnownFront, known_front
+from rllib_pareto.rllib.runtime import private
 
-_TRAFFIC_GAMMA = 0.8
 _MAPPING_TRIALS = 8
 
 
-def _module_of(config: ParetoConfig, agent: Hashable) -> str:
+@dataclasses.dataclass(frozen=True)
+class RunSetup:
+    """It travels to the runners and the learner inside the config."""
+
+    seed: int
+    settings: Settings
+    env: EnvInfo  # of the env that is trained on
+    env_configs: broadcast.EnvConfigs
+    run: RunMetadata
+    known_front: KnownFront | None
+
+    def __deepcopy__(self, memo: dict) -> "RunSetup":
+        return self  # RLlib copies configs often, and this may hold a city's files
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Equal for runs whose fronts are picked and scored on the same env."""
+        configs = self.env_configs.validation, self.env_configs.evaluation
+        described = [msgspec.to_builtins(self.run.env), to_json(configs)]
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()
+
+
+def _module_id(config: Any, agent: Hashable) -> str:
     if not config.is_multi_agent:
         return DEFAULT_MODULE_ID
     episodes = (MultiAgentEpisode() for _ in range(_MAPPING_TRIALS))
@@ -41,99 +69,79 @@ def _module_of(config: ParetoConfig, agent: Hashable) -> str:
     return chosen.pop()
 
 
-def _module_spec(
-    config: ParetoConfig, module_id: str, env: Columns, agents: list[int], problem: Problem
-) -> Any:
-    spaces = (env.observation_spaces[agents[0]], env.action_spaces[agents[0]])
-    for i in agents:
+def _shared_spaces(env: EnvAdapter, members: list[int], module_id: str) -> tuple[gym.Space, gym.Space]:
+    spaces = (env.observation_spaces[members[0]], env.action_spaces[members[0]])
+    for i in members:
         if (env.observation_spaces[i], env.action_spaces[i]) != spaces:
             raise ValueError(
-                f"Agents {env.agents[agents[0]]!r} and {env.agents[i]!r} share the policy {module_id!r} "
+                f"Agents {env.agents[members[0]]!r} and {env.agents[i]!r} share the policy {module_id!r} "
                 "but have different spaces. Give each kind of agent a policy with config.multi_agent(...)."
             )
-    given = compat.user_module_spec(config)
+    return spaces
+
+
+def _model_and_settings(config: Any, module_id: str) -> tuple[type[Model], Settings]:
+    """A user's RLModuleSpec may change one module's settings, or put another kind of module in its place."""
+    given = private.user_module_spec(config)
     given = given.rl_module_specs.get(module_id) if isinstance(given, MultiRLModuleSpec) else given
-    module_class = (given and given.module_class) or config.module_class
     own = (given and given.model_config) or {}
     own = dataclasses.asdict(own) if dataclasses.is_dataclass(own) else dict(own)  # type: ignore[arg-type]
-    if not issubclass(module_class, ParetoModule):
-        module_class = config.adapter_for(module_class)
-    if issubclass(module_class, config.module_class):
-        own_config = config.copy(copy_frozen=False).update_from_dict(own) if own else config
-        settings = own_config.module_settings()
-        module_class = (given and given.module_class) or own_config.module_class
-    else:
-        settings = config.module_settings() | own
-    for name in ("reference_front", "ref_point", "objective_names"):
-        del settings[name]
-    defaults = module_class.default_settings(problem)
-    settings |= {name: value for name, value in defaults.items() if settings.get(name) is None}
-    settings |= {"problem": msgspec.to_builtins(problem), "agent_count": len(agents)}
-    settings["reward_weights"] = own.get("reward_weights", config.env_config.get("reward_weights"))
-    return RLModuleSpec(module_class, *spaces, model_config=settings)
+    if given and given.module_class:
+        return config.algo_class.adapter_for(given.module_class, config, own)
+    settings = (config.copy(copy_frozen=False).update_from_dict(own) if own else config).checked_settings()
+    return config.algo_class.model_for(settings), settings
 
 
-def reference_points(given: Any, objectives: list[str]) -> list[list[float]] | None:
-    if given is None:
-        return None
-    points = read_points(shipping.base_folder() / given, objectives) if isinstance(given, str) else given
-    points = as_points(points, "reference_front")
-    if points.shape[1] != len(objectives):
-        raise ValueError(f"reference_front has {points.shape[1]} objectives, but the env has {objectives}.")
-    return points.tolist()
+def _model_specs(
+    config: Any, env: EnvAdapter, info: EnvInfo, module_of: dict[Hashable, str], seed: int
+) -> dict[str, ModelSpec]:
+    specs = {}
+    for number, (module_id, members) in enumerate(group_by_module(env.agents, module_of).items()):
+        model_class, settings = _model_and_settings(config, module_id)
+        # No learner may see a known front.
+        values = settings.filled(info).to_dict() | {"reference_front": None}
+        own_seed = env_seed(seed_sequence(seed, Purpose.WEIGHTS, number))
+        spaces = _shared_spaces(env, members, module_id)
+        specs[module_id] = ModelSpec(model_class, *spaces, info, values, own_seed, len(members))
+        specs[module_id].build()  # an unsupported space fails here, not in a remote runner
+    return specs
 
 
-def prepare(config: ParetoConfig) -> ParetoConfig:
-    """A frozen copy of the config with gamma settled and `prepared` filled in."""
+def with_run_setup(config: Any) -> Any:
+    """A frozen copy of a ParetoConfig, with gamma settled and `run_setup` filled in."""
     config = config.copy(copy_frozen=False)
-    evaluation = config.get_evaluation_config_object()
-    if evaluation.env != config.env:
+    if config.get_evaluation_config_object().env != config.env:
         raise ValueError("evaluation_config cannot name another env. Use rllib_pareto.evaluate(policy, env).")
-    earlier = config.prepared or {}
-    shipped = shipping.ship(config, earlier.get("shipped"))
-    env = make_columns(config.env, shipped["training"])
-    try:
-        if isinstance(config.gamma, UnsetGamma) or earlier.get("chosen_gamma") == config.gamma:
-            config.gamma = chosen_gamma = _TRAFFIC_GAMMA if env.task else 0.99
-        else:
-            chosen_gamma = None
-        settings = config.module_settings()
-        problem = probe(
-            env,
-            settings["gamma"],
-            settings["objective_names"],
-            settings["ref_point"],
-            settings["max_episode_steps"],
-        )
-    finally:
-        env.env.close()
-    front_problem = problem
-    if shipped["front"] != shipped["training"]:
-        front_env = make_columns(config.env, shipped["front"])
-        front_problem = probe(
-            front_env, problem.gamma, problem.objectives, settings["ref_point"], settings["max_episode_steps"]
-        )
-        front_env.env.close()
-    for name in ("front_interval", "front_size", "front_episodes", "front_snapshots"):
-        setattr(config, name, settings[name])
+    configs, settings, gamma = (
+        broadcast.env_configs(config, config.stored_files),
+        config.checked_settings(),
+        config.checked_gamma(),
+    )
+    seed = root_seed(config.seed)
+    given = settings.objective_names, settings.ref_point, settings.max_episode_steps
 
-    module_of = {agent: _module_of(config, agent) for agent in env.agents}
-    members: dict[str, list[int]] = {}
-    for i, module_id in enumerate(module_of.values()):
-        members.setdefault(module_id, []).append(i)
-    specs = {name: _module_spec(config, name, env, agents, problem) for name, agents in members.items()}
-    config.prepared = {
-        "seed": np.random.SeedSequence().entropy if config.seed is None else int(config.seed),
-        "chosen_gamma": chosen_gamma,
-        "problem": msgspec.to_builtins(problem),
-        "front_problem": msgspec.to_builtins(front_problem),
-        "shipped": shipped,
-        "module_of": module_of,
-        "reference_front": reference_points(settings["reference_front"], problem.objectives),
-    }
-    for number, spec in enumerate(specs.values()):
-        spec.model_config["seed"] = env_seed(seed_sequence(config, Purpose.WEIGHTS, number))
-        spec.build()  # an unsupported space fails here, not in a remote runner
-    config.prepared["module_spec"] = MultiRLModuleSpec(rl_module_specs=specs)
+    make = functools.partial(make_adapter, config.env, configs.validation)
+    with contextlib.closing(make()) as env:
+        info = scoring_info = probe(env, make, "training", gamma, *given)
+        module_of = {agent: _module_id(config, agent) for agent in env.agents}
+        specs = _model_specs(config, env, info, module_of, seed)
+        known = known_front(settings.reference_front, env, info)
+    if not configs.is_same_env:
+        make = functools.partial(make_adapter, config.env, configs.evaluation)
+        with contextlib.closing(make()) as env:
+            scoring_info = probe(env, make, "evaluation", info.gamma, info.objectives, *given[1:])
+            known = known_front(settings.reference_front, env, scoring_info)
+
+    algorithm, policy_class = config.algo_class, config.algo_class.policy_class
+    built_in = next(
+        (base.__name__ for base in algorithm.__mro__ if base.__name__ in registry.BUILT_IN_ALGORITHMS), None
+    )
+    own_policy = registry.import_path(policy_class) if policy_class.acts_differently() else None
+    run = RunMetadata(
+        algorithm.__name__, scoring_info, configs.described, specs, module_of, built_in, own_policy
+    )
+    config.gamma, config.default_gamma = info.gamma, None if gamma else info.gamma
+    config.stored_files = configs.files
+    config.run_setup = RunSetup(seed, settings.filled(info), info, configs, run, known)
     config.freeze()
     return config

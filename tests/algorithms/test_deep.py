@@ -5,9 +5,9 @@ import pytest
 from torch import nn
 
 import rllib_pareto
-from rllib_pareto.algorithms.deep.replay import Replay
-from rllib_pareto.algorithms.deep.returns import returns_to_go, without_loops
-from rllib_pareto.algorithms.deep_mosarsa.module import non_dominated_actions
+from rllib_pareto.algorithms.deep.best_episodes import returns_to_go, without_loops
+from rllib_pareto.algorithms.deep.replay import ReplayBuffer
+from rllib_pareto.core.dominance import non_dominated_actions
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
 from tests.traffic.crossroads import grid_roadnet, without_road
@@ -23,7 +23,7 @@ class OwnEncoder(nn.Sequential):
 
 def test_small_maths():
     np.testing.assert_allclose(
-        returns_to_go(np.array([[1.0, 0], [0, 2], [4, 0]]), 0.5), [[2, 1], [2, 2], [4, 0]]
+        returns_to_go(np.array([[1.0, 0], [0, 2], [4, 0]]), [0.5] * 3), [[2, 1], [2, 2], [4, 0]]
     )
     assert without_loops([1, 2, 1, 3, 3, 4], np.array([[-1.0], [-1], [0], [-1], [2], [0]])) == [0, 3, 4, 5]
     q_values = np.array([[[1, 1], [1, 1], [0, 1], [9, 9]]])
@@ -33,7 +33,7 @@ def test_small_maths():
 
 
 def test_the_replay_keeps_the_latest_rows_and_stops_growing():
-    replay, rng = Replay(5), np.random.default_rng(0)
+    replay, rng = ReplayBuffer(5), np.random.default_rng(0)
     for first in range(0, 12, 3):
         replay.add({"x": np.arange(first, first + 3)})
     assert len(replay.columns["x"]) == 5
@@ -130,7 +130,7 @@ def test_three_and_four_arms_share_a_policy_that_picks_only_real_phases(tmp_path
     postprocess = policy.postprocess_trajectory
 
     def watch(batch):
-        masks = policy.module.legal_actions(batch["obs"])
+        masks = policy.module.format.legal_actions(batch["obs"])
         assert not masks.all()
         legal.extend(masks[np.arange(len(masks)), batch["actions"]])
         return postprocess(batch)

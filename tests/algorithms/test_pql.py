@@ -45,7 +45,7 @@ def test_under_chance_estimates_executions_and_the_true_front_agree(world):
         "PQL", RandomLayers, 30_000, gamma=1, env_config=env_config, front_interval=10**6
     ).get_policy()
     executed = rllib_pareto.evaluate(policy, RandomLayers, episodes=600, seed=1, env_config=env_config)
-    estimates = policy.solution.plans
+    estimates = np.array([each.vector for each in policy.solution.preferences])
     assert policy.front.stderr.any()
     assert (np.abs(executed.points - estimates) <= 4 * executed.stderr + 0.15).all()
     assert pareto.gd(estimates, truth) < 0.25

@@ -27,6 +27,10 @@ pytestmark = pytest.mark.usefixtures("ray_session")
         ("MOQ", {"num_learners": 2}, "one learner"),
         ("MOQ", {"enable_rl_module_and_learner": False}, "new API stack"),
         ("MOQ", {"_env_to_module_connector": lambda *_: []}, "no connectors"),
+        ("MOQ", {"seed": -1}, "seed=-1"),
+        ("MOQ", {"train_batch_size_per_learner": 8}, "no batches"),
+        ("PDQN", {"num_gpus_per_env_runner": 1}, "Runners act on the CPU"),
+        ("PDQN", {"evaluation_config": {"explore": True}}, "explore=True in evaluation_config"),
         ("PDQN", {"clip_rewards": True}, "postprocess_trajectory"),
         ("PDQN", {"model_config": {"fcnet_hiddens": [8]}}, "hidden_sizes"),
         ("PDQN", {"encoder": "no_such_module:Encoder"}, "Cannot import the encoder"),
@@ -54,7 +58,7 @@ def test_the_builder_form_with_arrays_and_a_known_front(tmp_path):
 
 
 def test_every_trial_gets_the_same_reference_point():
-    assert len({tuple(build("MOQ", "fishwood-v0", seed=seed).problem.ref_point) for seed in (1, 2)}) == 1
+    assert len({tuple(build("MOQ", "fishwood-v0", seed=seed).env_info.ref_point) for seed in (1, 2)}) == 1
 
 
 def test_envs_by_registered_name_and_by_import_path():
@@ -74,9 +78,9 @@ def test_front_interval_and_separate_counts():
     assert results[-1]["num_env_steps_sampled_lifetime"] == 2_000
 
 
-def test_by_default_the_front_is_recent_and_its_rollouts_are_few():
+def test_by_default_the_front_is_current_and_its_rollouts_are_few():
     logged = train(build("MOSARSA", DST), 60_000)["pareto"]
-    assert logged["env_steps"] >= 60_000 / 2
+    assert logged["env_steps"] == 60_000
     assert logged["rollout_steps_lifetime"] < 60_000 / 4
 
 

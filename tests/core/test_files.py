@@ -8,12 +8,22 @@ from pathlib import Path
 import numpy as np
 import pyarrow.fs
 import pytest
+import torch
+from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.policy.policy import Policy
 
 import rllib_pareto
 from rllib_pareto.inference import export
-from rllib_pareto.registry import ALGORITHMS
-from tests.helpers import SMALL, SMALL_FRONT, Corridor, build, episode_return, points, trained
+from rllib_pareto.registry import algorithm_class
+from tests.helpers import (
+    SMALL_FRONT,
+    TINY_NETWORK,
+    Corridor,
+    assert_same,
+    build,
+    points,
+    trained,
+)
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -24,15 +34,68 @@ def saved(tmp_path):
     return Path(trained("PQL").save_to_path(tmp_path / "checkpoint"))
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
-def test_format_1_still_opens(name, tmp_path):
-    shutil.unpack_archive(FIXTURES / "format_1" / f"{name}.tar.xz", tmp_path, filter="data")
+@pytest.mark.parametrize(
+    "archive",
+    sorted(FIXTURES.glob("format_*/*.tar.xz")),
+    ids=lambda path: f"{path.parent.name}/{path.name[:-7]}",
+)
+def test_stored_files_open_collect_their_front_and_train_on(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path, filter="data")
     policy = rllib_pareto.load_policy(tmp_path)
-    for point in points(policy):
-        assert episode_return(policy.select(target=point), rllib_pareto.make_env(SMALL)) == point
-    algorithm = ALGORITHMS[name].from_checkpoint(tmp_path)
-    assert algorithm.get_policy().front.hypervolume() >= policy.front.hypervolume() > 24  # untrained: 24
-    assert algorithm.train()["num_env_steps_sampled_lifetime"] == policy.solution.env_steps + 500
+    front, run = policy.front, policy.solution.run
+    assert type(policy) is algorithm_class(run.algorithm).policy_class
+    collected = rllib_pareto.evaluate(policy, episodes=20 if run.env.is_stochastic else run.env.variants)
+    np.testing.assert_allclose(collected.points, front.points, atol=0.2 * run.env.is_stochastic)
+    for module_id, each in Policy.from_checkpoint(str(tmp_path)).items():
+        assert (
+            points(each) == points(policy)
+            and each.get_weights().keys() == policy.solution.snapshots[0][module_id].keys()
+        )
+
+    algorithm = algorithm_class(run.algorithm).from_checkpoint(tmp_path)
+    before = algorithm.get_weights()
+    kept = algorithm.get_policy().front
+    assert kept.hypervolume(front.ref_point - 1e3) >= front.hypervolume(front.ref_point - 1e3) * (1 - 1e-3)
+    assert algorithm.train()["num_env_steps_sampled_lifetime"] > policy.solution.env_steps
+    with pytest.raises(AssertionError):
+        assert_same(before, algorithm.get_weights())
+    assert points(rllib_pareto.load_policy(algorithm.save_to_path(tmp_path))) == points(
+        algorithm.get_policy()
+    )
+
+
+def test_rllib_s_own_loader_opens_format_1(tmp_path):
+    shutil.unpack_archive(FIXTURES / "format_1" / "PDQN.tar.xz", tmp_path, filter="data")
+    assert Algorithm.from_checkpoint(str(tmp_path)).train()["num_env_steps_sampled_lifetime"] == 1_500
+
+
+def test_a_save_never_replaces_what_is_not_an_export(saved, tmp_path):
+    algorithm = trained("MOQ")
+    agent, foreign = algorithm.get_policy().select(index=0), tmp_path / "iam"
+    foreign.mkdir()
+    (foreign / "policy.json").write_text('{"Statement": []}')
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for save, folder in ((agent.save, saved), (agent.save, foreign), (algorithm.save_to_path, foreign)):
+        with pytest.raises(FileExistsError, match="another folder"):
+            save(folder)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+    assert agent.save(tmp_path / "agent") == agent.save(tmp_path / "agent")
+
+
+def test_loading_a_network_seeds_none_of_the_caller_s_generators(tmp_path, monkeypatch):
+    trained("PDQN", **TINY_NETWORK).save_to_path(tmp_path)
+    seeded, before = [], torch.get_rng_state()
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
+    rllib_pareto.load_policy(tmp_path).select(index=0)
+    assert not seeded and torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("capacity", [100, 900])
+def test_a_restored_run_has_its_own_replay_capacity(capacity, tmp_path):
+    trained("PDQN", replay_capacity=300, **TINY_NETWORK).save_to_path(tmp_path)
+    algorithm = build("PDQN", replay_capacity=capacity, **TINY_NETWORK)
+    algorithm.restore_from_path(tmp_path)
+    assert algorithm.train()["learners"]["default_policy"]["replay_size"] == min(capacity, 300 + 500)
 
 
 def test_the_export_alone_is_enough_and_rllib_finds_the_policy(saved):

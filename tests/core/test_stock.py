@@ -1,10 +1,13 @@
 """Stock RLlib on our env names."""
 
+import numpy as np
 import pytest
+from ray.rllib.algorithms.appo import APPOConfig
 from ray.rllib.algorithms.dqn import DQNConfig
+from ray.rllib.algorithms.ppo import PPOConfig
 
 from rllib_pareto import ParetoCallback
-from tests.helpers import DST, assert_same
+from tests.helpers import DST, SMALL, assert_same
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 
@@ -40,3 +43,31 @@ def test_with_our_callback_a_seeded_stock_dqn_repeats():
         return algorithm.get_weights()
 
     assert_same(weights(), weights())
+
+
+def small_ppo(config_class, env, **model):
+    config = config_class().environment(env).debugging(seed=0).callbacks(ParetoCallback)
+    return config.env_runners(num_env_runners=0).rl_module(model_config={"fcnet_hiddens": [16], **model})
+
+
+def test_the_callback_scores_a_recurrent_policy():
+    config = small_ppo(PPOConfig, DST, use_lstm=True, lstm_cell_size=8, max_seq_len=8)
+    algorithm = config.training(
+        train_batch_size_per_learner=128, minibatch_size=64, num_epochs=1
+    ).build_algo()
+    ((_, time),) = algorithm.train()["pareto"]["front"]
+    assert -100 <= time <= -1
+
+
+def test_the_callback_scores_the_learner_s_weights_and_not_the_local_runner_s():
+    algorithm = small_ppo(APPOConfig, SMALL).env_runners(num_env_runners=1).build_algo()
+    (callback,), weights = algorithm.callbacks, algorithm.learner_group.get_weights()["default_policy"]
+    for action, point in ((1, [1, -1]), (0, [0, -100])):  # always down, and always up
+        bias = [name for name in weights if name.startswith("pi.") and name.endswith("bias")][-1]
+        algorithm.learner_group.set_weights(
+            {"default_policy": weights | {bias: 100 * np.eye(4, dtype="f")[action]}}
+        )
+        result = {"num_env_steps_sampled_lifetime": 0}
+        callback.on_train_result(algorithm=algorithm, result=result)
+        assert result["pareto"]["front"] == [point]
+    algorithm.stop()

@@ -41,7 +41,7 @@ def test_two_nodes_survive_a_killed_runner_and_a_lost_node(tmp_path):
     assert report["last_travel_time"] < report["fixed_time"]
 
 
-def test_local_ray_by_itself_stays_on_loopback(tmp_path):
+def test_a_bare_build_stays_on_loopback(tmp_path):
     if (
         not all(map(shutil.which, ("unshare", "ip", "strace")))
         or subprocess.run(["unshare", "--net", "true"]).returncode

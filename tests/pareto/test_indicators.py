@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rllib_pareto import pareto
 from rllib_pareto.algorithms.pdqn.maths import heights, union_heights
+from rllib_pareto.core.dominance import non_dominated_actions
 from rllib_pareto.pareto import sets
 from tests.helpers import DST_FRONT
 
@@ -34,9 +35,7 @@ def test_dominance_agrees_with_its_definition(rows):
     points = np.array(rows, float)
     expected = [not any((other >= row).all() and (other > row).any() for other in points) for row in points]
     assert pareto.non_dominated_mask(points, keep_equal=True).tolist() == expected
-    assert [
-        not sets.is_dominated(points, row, np.ones(len(points), bool)) for row in range(len(points))
-    ] == expected
+    assert non_dominated_actions(points[None], np.ones((1, len(points)), bool))[0].tolist() == expected
     distinct = sorted({tuple(row) for row in points[expected]})
     assert sorted(map(tuple, pareto.non_dominated(points))) == distinct
     merged, count = np.zeros((len(points) + 1, points.shape[1])), 0

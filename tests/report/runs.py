@@ -4,7 +4,7 @@ import json
 
 from ray.tune.utils.util import SafeFallbackEncoder
 
-from tests.helpers import ALGORITHMS
+from tests.helpers import algorithm_class
 
 
 def write_trial(folder, config, results):
@@ -43,7 +43,7 @@ def validated(folder, picked, scored, picked_cost=None, scored_cost=None, **conf
 
 def really_trained(folder, name, iterations=1, **config):
     config = {"seed": 0} | config
-    algorithm = ALGORITHMS[name](config=config)
+    algorithm = algorithm_class(name)(config=config)
     trial = write_trial(
         folder / f"{name}_{config['seed']}", config, [algorithm.train() for _ in range(iterations)]
     )

@@ -10,9 +10,8 @@ import torch
 from torch import nn
 
 from rllib_pareto.algorithms.deep.features import Features
-from rllib_pareto.traffic.observation import split
 
-_VALUE_GAIN = 10  # a jam's value is hundreds of units, which plain outputs take too long to reach
+_VALUE_GAIN = 10  # a bad state's value is hundreds of units, which plain outputs take too long to reach
 
 
 def mlp(sizes: Sequence[int]) -> nn.Sequential:
@@ -34,9 +33,9 @@ class StateEncoder(Encoder):
         super().__init__()
         self.shapes = features.image_shapes
         self.sizes = [features.vector_size, *map(math.prod, self.shapes)]
-        self.eyes = nn.ModuleList(_convolutions(*shape) for shape in self.shapes)
+        self.cnns = nn.ModuleList(_convolutions(*shape) for shape in self.shapes)
         seen = sum(
-            eye(torch.zeros(1, *shape)).shape[1] for eye, shape in zip(self.eyes, self.shapes, strict=True)
+            cnn(torch.zeros(1, *shape)).shape[1] for cnn, shape in zip(self.cnns, self.shapes, strict=True)
         )
         self.body = mlp([features.vector_size + seen, *hidden_sizes])
         self.width = hidden_sizes[-1]
@@ -44,9 +43,9 @@ class StateEncoder(Encoder):
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         if self.shapes:
             vector, *images = features.split(self.sizes, dim=1)
-            parts = zip(self.eyes, images, self.shapes, strict=True)
+            parts = zip(self.cnns, images, self.shapes, strict=True)
             features = torch.cat(
-                [vector, *(eye(image.unflatten(1, shape)) for eye, image, shape in parts)], dim=1
+                [vector, *(cnn(image.unflatten(1, shape)) for cnn, image, shape in parts)], dim=1
             )
         return self.body(features)
 
@@ -58,35 +57,6 @@ def _convolutions(channels: int, height: int, width: int) -> nn.Sequential:
     for inputs, outputs in itertools.pairwise([channels, *([16, 32, 32, 32][:halvings])]):
         layers += [nn.Conv2d(inputs, outputs, 3, stride=2, padding=1), nn.ReLU()]
     return nn.Sequential(*layers, nn.Flatten())
-
-
-class PhaseEncoder(Encoder):
-    """Embeds each movement, and describes a phase by the movements it serves and by the rest.
-
-    All movements and phases share their weights, so one network fits any intersection.
-    """
-
-    per_action = True
-
-    def __init__(self, movement_features: int, hidden_sizes: Sequence[int]) -> None:
-        super().__init__()
-        self.movement_features = movement_features
-        self.movement = mlp([movement_features, hidden_sizes[0], hidden_sizes[0]])
-        self.phase = mlp([2 * hidden_sizes[0], *hidden_sizes[1:]])
-        self.width = hidden_sizes[-1] if len(hidden_sizes) > 1 else 2 * hidden_sizes[0]
-
-    def forward(self, observations: torch.Tensor, actions: torch.Tensor | None = None) -> torch.Tensor:
-        """With `actions`, only each row's own phase is embedded."""
-        movements, serves, _ = split(observations)
-        if movements.shape[2] != self.movement_features:
-            raise ValueError("These observations are for other objectives or road groups than the policy's.")
-        embedded = self.movement(torch.log1p(2 * movements))
-        exists = serves.amax(dim=1, keepdim=True)  # padding is served by no phase
-        if actions is not None:
-            serves = serves[torch.arange(len(actions)), actions][:, None]
-        # Sums, since costs add up over movements; a typical phase serves two of eight.
-        shares = torch.stack([serves / 2, (exists - serves) / 6], dim=2).flatten(1, 2)
-        return self.phase(torch.bmm(shares, embedded).view(*serves.shape[:2], -1))
 
 
 class OwnEncoder(Encoder):

@@ -8,14 +8,15 @@ from rllib_pareto.core.spaces import Flattener, is_image
 
 _MOST_CATEGORIES = 256
 _LARGEST_SIDE = 96  # larger images are subsampled, or the replay would hold only a few
-CELLS = 2**16
+_MOST_CELLS, _MOST_COUNTS = 2**16, 2**20  # there is a count for each cell and action
 _CELLS_OF_FLOATS, _FEWEST_BINS, _MOST_BINS = 4_096, 5, 24
 
 
 class Features:
     """Numbers scaled by their bounds or else squashed, small integers also one-hot, then images."""
 
-    def __init__(self, flattener: Flattener, are_counts: bool) -> None:
+    def __init__(self, flattener: Flattener, are_counts: bool, n_actions: int) -> None:
+        self.cell_count = min(_MOST_CELLS, _MOST_COUNTS // max(n_actions, 1))
         # Values grow in step with a queue, which a network can hardly undo a logarithm to learn.
         self._squash = np.sqrt if are_counts else np.log1p
         plain = np.ones(flattener.size, dtype=bool)
@@ -70,9 +71,9 @@ class Features:
         return features
 
     def cells(self, observations: np.ndarray) -> np.ndarray:
-        """A hash below CELLS that is equal for observations that are close."""
+        """A hash below `cell_count` that is equal for observations that are close."""
         shifted = observations[:, self._plain] - self._low
         coarse = np.where(self._whole, shifted, np.floor(self._scaled(shifted) * (self._bins / 2)))
         if len(self._pixels):
             coarse = np.hstack([coarse, observations[:, self._pixels[::97]] // 64])
-        return (coarse.astype(np.int64) @ self._mixers >> 12) % CELLS
+        return (coarse.astype(np.int64) @ self._mixers >> 12) % self.cell_count

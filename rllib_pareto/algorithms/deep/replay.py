@@ -1,5 +1,7 @@
 """A ring of transitions in numpy arrays."""
 
+from typing import Any
+
 import numpy as np
 
 from rllib_pareto.core.model import Arrays
@@ -8,7 +10,7 @@ from rllib_pareto.core.state import Stateful
 _DEFAULT_ROWS, _DEFAULT_BYTES = 200_000, 2**29
 
 
-class Replay(Stateful):
+class ReplayBuffer(Stateful):
     """Grows as it fills. Without a capacity it takes 200,000 rows or 512 MiB, whichever is less."""
 
     saved = ("columns", "added", "capacity")
@@ -20,6 +22,18 @@ class Replay(Stateful):
 
     def __len__(self) -> int:
         return min(self.added, self.capacity)
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """The capacity of this run holds, and the latest rows that fit are kept."""
+        wanted = self.capacity
+        super().set_state(state)
+        if wanted and wanted != self.capacity:
+            rows = (
+                self.take(np.arange(self.added - min(len(self), wanted), self.added)) if len(self) else None
+            )
+            self.capacity, self.columns, self.added = wanted, {}, 0
+            if rows:
+                self.add(rows)
 
     def add(self, rows: Arrays) -> None:
         if not self.columns:

@@ -1,30 +1,37 @@
-"""The published estimator (Reymond and Nowé 2019; thesis 2.3.2): (s, a, o_1..o_{d-1}) gives the best o_d."""
+"""The published estimator (Reymond and Nowé 2019): (s, a, o_1..o_{d-1}) gives the best o_d."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from rllib_pareto.algorithms.deep.base import Transitions
 from rllib_pareto.algorithms.deep.encoders import ActionHead
-from rllib_pareto.algorithms.deep.networks import Trainee, to_numpy
-from rllib_pareto.algorithms.deep.vector import VectorModule
+from rllib_pareto.algorithms.deep.model import Batch
+from rllib_pareto.algorithms.deep.online_network import OnlineNetwork, to_numpy
+from rllib_pareto.algorithms.deep.vector_model import VectorModel
+from rllib_pareto.algorithms.pdqn.settings import PDQNSettings
 from rllib_pareto.core.model import Arrays
+from rllib_pareto.core.preferences import Preference, TargetReturn
 from rllib_pareto.pareto.indicators import simplex_weights
 
 _KNOTS, _WIDTH = 32, 48
 _BELOW_WORST = 0.5  # of the range: the value of a sample that no return reaches
 
 
+class SampledEstimates(NamedTuple):
+    rewards: np.ndarray  # R: (rows, actions, objectives), scaled
+    states: torch.Tensor  # what the network needs to give ND at any sample: (rows, actions, width)
+
+
 class SampledNetwork(nn.Module):
-    def __init__(self, module: "SampledModule") -> None:
+    def __init__(self, model: "SampledModel") -> None:
         super().__init__()
-        self.reward = ActionHead(module.make_encoder(), module.n_actions, module.n_objectives)
-        self.state = ActionHead(module.make_encoder(), module.n_actions, _WIDTH)
-        self.sample = nn.Linear((module.n_objectives - 1) * _KNOTS, _WIDTH)
+        self.reward = ActionHead(model.make_encoder(), model.n_actions, model.n_objectives)
+        self.state = ActionHead(model.make_encoder(), model.n_actions, _WIDTH)
+        self.sample = nn.Linear((model.n_objectives - 1) * _KNOTS, _WIDTH)
         self.value = nn.Sequential(nn.ReLU(), nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, 1))
 
     def last_objective(self, states: torch.Tensor, ramps: torch.Tensor) -> torch.Tensor:
@@ -32,8 +39,8 @@ class SampledNetwork(nn.Module):
         return self.value(states[..., None, :] + self.sample(ramps))[..., 0]
 
 
-class SampledModule(VectorModule):
-    kind = "PDQN/sampled"
+class SampledModel(VectorModel):
+    settings_class = PDQNSettings
 
     def build_network(self) -> nn.Module:
         if self.n_objectives < 2:
@@ -47,7 +54,7 @@ class SampledModule(VectorModule):
     def needs_returns(self) -> bool:
         return True
 
-    def fit(self, returns_to_go: np.ndarray, trainee: Trainee, rng: np.random.Generator) -> None:
+    def fit(self, returns_to_go: np.ndarray, online: OnlineNetwork, rng: np.random.Generator) -> None:
         for i, values in enumerate(returns_to_go.T[:-1]):
             distinct = np.unique(values.round(6))
             ends = np.r_[distinct, distinct[-1] + 0.1 * max(np.ptp(distinct), 1)]
@@ -67,73 +74,79 @@ class SampledModule(VectorModule):
         starts, widths = self.tensor(self.knots[:, :-1]), self.tensor(np.diff(self.knots))
         return ((samples[..., None] - starts) / widths).clamp_(0, 1).flatten(-2)
 
-    def _best_last(self, features: torch.Tensor, rewards: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    def _best_last(self, states: torch.Tensor, rewards: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
         """(rows, actions, points): the last objective of each Q-set, given `wanted` (rows, points, d - 1)."""
         left = (wanted[:, None] - rewards[:, :, None, :-1]) / self.gamma
-        ahead = self.network.last_objective(self.network.state(features), self._ramps(left))
-        return rewards[..., -1:] + self.gamma * ahead
+        return rewards[..., -1:] + self.gamma * self.network.last_objective(states, self._ramps(left))
 
-    def goal_scores(self, observations: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def estimate(self, rows: np.ndarray) -> SampledEstimates:
         with torch.inference_mode():
-            features = self.tensor(self.features(observations))
-            rewards = self.network.reward(features)
-            scores = self._best_last(features, rewards, self.tensor(goals / self.scale)[:, None, :-1])
-        return to_numpy(scores[..., 0]), to_numpy(rewards) * self.scale
+            features = self.tensor(self.features(rows))
+            return SampledEstimates(to_numpy(self.network.reward(features)), self.network.state(features))
 
-    def _q_sets(self, observations: np.ndarray) -> np.ndarray:
+    def q_sets(self, estimates: SampledEstimates) -> np.ndarray:
         samples = self._samples(simplex_weights(self.n_objectives, self.settings.sample_points)[:, :-1])
         with torch.inference_mode():
-            features = self.tensor(self.features(observations))
-            last = to_numpy(
-                self.network.last_objective(self.network.state(features), self._ramps(self.tensor(samples)))
-            )
-            rewards = to_numpy(self.network.reward(features))
-        points = np.concatenate(
-            [np.broadcast_to(samples, (*last.shape, samples.shape[1])), last[..., None]], axis=-1
-        )
-        return rewards[:, :, None] + self.gamma * points
+            last = to_numpy(self.network.last_objective(estimates.states, self._ramps(self.tensor(samples))))
+        firsts = np.broadcast_to(samples, (*last.shape, samples.shape[1]))
+        return estimates.rewards[:, :, None] + self.gamma * np.concatenate([firsts, last[..., None]], axis=-1)
 
-    def weight_scores(self, observations: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return (self._q_sets(observations) * (weights * self.scale)[:, None, None]).sum(axis=-1).max(axis=-1)
+    def action_scores(self, estimates: SampledEstimates, preference: Any) -> np.ndarray:
+        vectors = np.atleast_2d(preference.vector)
+        if not isinstance(preference, TargetReturn):
+            return (self.q_sets(estimates) * (vectors * self.scale)[:, None, None]).sum(axis=-1).max(axis=-1)
+        with torch.inference_mode():
+            wanted = self.tensor(vectors / self.scale)[:, None, :-1]
+            return to_numpy(self._best_last(estimates.states, self.tensor(estimates.rewards), wanted)[..., 0])
 
-    def behaviour_scores(self, observations: np.ndarray, aims: np.ndarray) -> np.ndarray:
+    def exploration_scores(self, estimates: SampledEstimates, preference: Preference) -> np.ndarray:
         if self.settings.behaviour == "hypervolume":
-            return self.volumes(self._q_sets(observations))
-        return super().behaviour_scores(observations, aims)
+            return self.hypervolumes(estimates)
+        return self.action_scores(estimates, preference)
 
-    def plans(self, starts: Sequence[Any], limit: int) -> Sequence[np.ndarray]:
+    def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Preference]:
         """A return lies on the edge of a cliff, so each target is set halfway back to the next lower one."""
-        plans = np.array(super().plans(starts, limit))
-        for column in plans.T[1:-1] if self.tracks else ():
+        offered = self.mode.offer(limit)
+        if not self.is_tracking:
+            return offered
+        targets = np.array([each.vector for each in offered])
+        for column in targets.T[:-1]:
             levels = np.unique(np.r_[column, min(column.min(), 0)])
             column[:] = (column + levels[np.maximum(np.searchsorted(levels, column) - 1, 0)]) / 2
-        return list(plans)
+        return list(map(TargetReturn, targets))
 
-    def targets(self, trainee: Any, batch: Transitions, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
+    def targets(self, online: Any, batch: Batch, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
         """A sample under the front takes the value that dominates it; one beyond it, less than the worst."""
-        worst, shape = (
-            float(self.worst),
-            (len(batch.next_features), self.settings.sample_points, self.n_objectives - 1),
-        )
+        shape = len(batch.next_features), self.settings.sample_points, self.n_objectives - 1
         quantiles = (np.arange(shape[1])[:, None] + rng.random(shape)) / shape[1] * 1.05 - 0.05
         samples = self.tensor(self._samples(rng.permuted(quantiles, axis=1)))
-        rewards = (self.network if self.settings.target_reward_estimator else trainee).reward(
+        rewards = (self.network if self.settings.target_reward_estimator else online).reward(
             batch.next_features
         )
-        ahead = self._best_last(batch.next_features, rewards, samples)
-        union = ahead.masked_fill(~batch.next_legal[..., None], -torch.inf).amax(dim=1).clamp_(min=worst)
-        at_end = torch.where(
-            (samples <= self.tensor(np.diff(self.knots).min(axis=1))).all(dim=-1), 0.0, worst
+        values = self.backup(self.network.state(batch.next_features), rewards, samples, batch)
+        return (
+            self._ramps(samples)[batch.next_rows],
+            values[batch.next_rows],
+            batch.rewards / self.tensor(self.scale),
         )
-        values = torch.where(batch.discounts[:, None] > 0, union[batch.next_rows], at_end[batch.next_rows])
-        return self._ramps(samples)[batch.next_rows], values, batch.rewards / self.tensor(self.scale)
+
+    def backup(
+        self, states: torch.Tensor, rewards: torch.Tensor, samples: torch.Tensor, batch: Batch
+    ) -> torch.Tensor:
+        """ND at each sample of each distinct next step: the best of its Q-sets, or {0} after termination."""
+        worst, goes_on = float(self.worst), batch.next_discounts[:, None] > 0
+        factors = torch.where(goes_on, batch.next_discounts[:, None] / self.gamma, 1.0)
+        ahead = self._best_last(states, rewards, samples / factors[..., None])
+        union = factors * ahead.masked_fill(~batch.next_legal[..., None], -torch.inf).amax(dim=1)
+        is_near_zero = (samples <= self.tensor(np.diff(self.knots).min(axis=1))).all(dim=-1)
+        return torch.where(goes_on, union.clamp(min=worst), torch.where(is_near_zero, 0.0, worst))
 
     def loss(
-        self, trainee: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
+        self, online: Any, features: torch.Tensor, actions: torch.Tensor, *targets: torch.Tensor
     ) -> torch.Tensor:
         ramps, values, rewards = targets
-        predicted = trainee.last_objective(trainee.state.of_actions(features, actions), ramps)
-        reward_error = functional.mse_loss(trainee.reward.of_actions(features, actions), rewards)
+        predicted = online.last_objective(online.state.of_actions(features, actions), ramps)
+        reward_error = functional.mse_loss(online.reward.of_actions(features, actions), rewards)
         return functional.smooth_l1_loss(predicted, values, beta=0.1) + reward_error
 
     def get_arrays(self) -> Arrays:

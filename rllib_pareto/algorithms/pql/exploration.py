@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from rllib_pareto.algorithms.pql.maths import NONE, Model, q_set, state_set
+from rllib_pareto.algorithms.pql.backup import NONE, Graph, q_set, state_set
 from rllib_pareto.compiled import allocating, borrowing
+from rllib_pareto.core.choice import draw_action
 from rllib_pareto.pareto import sets
-from rllib_pareto.rllib.distribution import draw_action
 
 HYPERVOLUME, CARDINALITY, PARETO = range(3)
 NOVELTY_DECAY = 0.95
@@ -25,17 +25,17 @@ class Guide(NamedTuple):
 
 
 @njit(cache=True)
-def rescore(model: Model, guide: Guide, state: int, kind: int, reference: np.ndarray) -> None:
+def rescore(graph: Graph, guide: Guide, state: int, kind: int, reference: np.ndarray) -> None:
     """The three scores of Van Moffaert and Nowé 2014. An untried action has the empty Q-set."""
-    union = state_set(model, state)
+    union = state_set(graph, state)
     for action in range(guide.scores.shape[1]):
         score = 0.0 if guide.legal[state, action] else -np.inf
-        if model.tries[state, action]:
-            q = q_set(model, state, action, NONE)
+        if graph.tries[state, action]:
+            q = q_set(graph, state, action, NONE)
             score = (
                 sets.capped_volume(q, reference)
                 if kind == HYPERVOLUME
-                else _undominated(q, union, model.scale)
+                else _undominated(q, union, graph.scale)
             )
         guide.scores[state, action] = min(score, 1.0) if kind == PARETO else score
 
@@ -71,7 +71,7 @@ def _draw_novel(guide: Guide, state: int, uniform: float) -> int:
 
 @borrowing
 def choose(guide: Guide, epsilon: float, temperature: float, state: int, uniform: float) -> int:
-    """STALE if the state must be rescored first, which is rare and needs the whole model."""
+    """STALE if the state must be rescored first, which is rare and needs the whole graph."""
     if most_novel(guide, state) > 0:
         return _draw_novel(guide, state, uniform)
     if np.isnan(guide.scores[state, 0]):
@@ -95,13 +95,13 @@ def note_steps(guide: Guide, states: np.ndarray, actions: np.ndarray, afters: np
 
 
 @njit(cache=True)
-def plan_novelty(model: Model, guide: Guide, states: int, enough: int) -> None:
+def search_novelty(graph: Graph, guide: Guide, states: int, enough: int) -> None:
     """Set novelty exactly, by a search backwards from the actions tried fewer than `enough` times."""
     order, worth, found = np.empty(states, np.int64), np.zeros(states), 0
     for state in range(states):
         for action in range(guide.novelty.shape[1]):
             is_new = (
-                model.nodes[state].open and guide.legal[state, action] and model.tries[state, action] < enough
+                graph.nodes[state].open and guide.legal[state, action] and graph.tries[state, action] < enough
             )
             guide.novelty[state, action] = 1.0 if is_new else 0.0
             if is_new and worth[state] == 0:
@@ -109,11 +109,11 @@ def plan_novelty(model: Model, guide: Guide, states: int, enough: int) -> None:
                 found += 1
     done = 0
     while done < found:
-        link, value = model.nodes[order[done]].first_into, NOVELTY_DECAY * worth[order[done]]
+        link, value = graph.nodes[order[done]].first_into, NOVELTY_DECAY * worth[order[done]]
         done += 1
         while link != NONE:
-            outcome = model.outcomes[link]
-            if outcome.count >= _RELIABLE_OUTCOME * model.tries[outcome.source, outcome.action]:
+            outcome = graph.outcomes[link]
+            if outcome.count >= _RELIABLE_OUTCOME * graph.tries[outcome.source, outcome.action]:
                 guide.novelty[outcome.source, outcome.action] = max(
                     guide.novelty[outcome.source, outcome.action], value
                 )

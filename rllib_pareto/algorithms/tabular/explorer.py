@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rllib_pareto.core.model import Explorer
+from rllib_pareto.core.explorer import Choose, Explorer, Transitions
 
 
 class Steppers(NamedTuple):
@@ -20,12 +20,13 @@ class Steppers(NamedTuple):
 class TableExplorer(Explorer):
     saved: ClassVar[tuple[str, ...]] = ("rng",)
 
-    def __init__(self, module: Any, slots: int, seed: np.random.SeedSequence) -> None:
-        super().__init__(module, slots, seed)
+    def __init__(self, model: Any, slots: int, seed: np.random.SeedSequence, choose: Choose) -> None:
+        super().__init__(model, slots, seed, choose)
         self.rng = random.Random(int(seed.generate_state(1)[0]))
 
     def begin_fragment(self, most_rows: int) -> None:
-        self.rewards = np.zeros((most_rows, self.module.n_objectives))  # a row is set before its `advance`
+        super().begin_fragment(most_rows)
+        self.rewards = np.zeros((most_rows, self.model.n_objectives))  # a row is set before its `advance`
         self.rows_used = 0
         self._bound_to = None
 
@@ -34,25 +35,21 @@ class TableExplorer(Explorer):
 
     def steppers(self) -> Steppers:
         """Ask again after any new state, since a table that grows moves."""
-        if self._bound_to is not self.module.tables:
-            self._bound_to, self._steppers = self.module.tables, self.bind()
+        if self._bound_to is not self.model.tables:
+            self._bound_to, self._steppers = self.model.tables, self.bind()
         return self._steppers
 
-    def start(self, slots: Sequence[int], rows: Sequence[int]) -> list[int]:
+    def start(self, slots: Sequence[int], observations: Sequence[int]) -> list[int]:
         start = self.steppers().start
-        return [start(slot, state, self.rng.random()) for slot, state in zip(slots, rows, strict=True)]
+        return [
+            start(slot, state, self.rng.random()) for slot, state in zip(slots, observations, strict=True)
+        ]
 
-    def advance(
-        self,
-        slots: Sequence[int],
-        rows: Sequence[int],
-        actions: Sequence[int],
-        rewards: Sequence[list[float]],
-        next_rows: Sequence[int],
-        terminated: Sequence[bool],
-    ) -> list[int]:
+    def advance(self, step: Transitions) -> list[int]:
         advance, first = self.steppers().advance, self.rows_used
-        self.rows_used += len(slots)
-        self.rewards[first : self.rows_used] = rewards
-        steps = zip(slots, rows, actions, next_rows, terminated, strict=True)
-        return [advance(row, *step, self.rng.random()) for row, step in enumerate(steps, first)]
+        self.rows_used += len(step.slots)
+        self.rewards[first : self.rows_used] = step.rewards
+        steps = zip(
+            step.slots, step.observations, step.actions, step.next_observations, step.terminated, strict=True
+        )
+        return [advance(row, *each, self.rng.random()) for row, each in enumerate(steps, first)]

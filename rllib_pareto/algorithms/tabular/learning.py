@@ -1,24 +1,26 @@
 """Learning a table of Q-vectors from a fragment, and finding the returns worth keeping as it goes."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from ray.rllib.policy.sample_batch import SampleBatch
 
-from rllib_pareto.algorithms.tabular import maths
-from rllib_pareto.algorithms.tabular.maths import TERMINAL, UNTRIED, Model, Rule, Table
-from rllib_pareto.algorithms.tabular.previewing import NEXT_ACTIONS
-from rllib_pareto.algorithms.tabular.states import grown
-from rllib_pareto.compiled import borrowing
-from rllib_pareto.core.model import DISCOUNTS, STREAM, Updater, epsilon_after
+from rllib_pareto.algorithms.tabular import rules
+from rllib_pareto.algorithms.tabular.model import grown
+from rllib_pareto.algorithms.tabular.online import NEXT_ACTIONS
+from rllib_pareto.algorithms.tabular.rules import TERMINAL, UNTRIED, Experience, Parameters, Table, part
+from rllib_pareto.core.archive import SLACK
+from rllib_pareto.core.explorer import current_epsilon
+from rllib_pareto.core.fragment import Fragment
+from rllib_pareto.core.updater import Updater
 from rllib_pareto.pareto import sets
 
+NOTHING = -1
 _LONGEST_ROUTE = 1_000
-_SLACK = 1e-9
 
 
 class Steps(NamedTuple):
-    """A fragment's columns."""
+    """A fragment's columns, with states as numbers."""
 
     states: np.ndarray
     actions: np.ndarray
@@ -26,7 +28,7 @@ class Steps(NamedTuple):
     discounts: np.ndarray
     afters: np.ndarray
     next_actions: np.ndarray
-    ended: np.ndarray
+    may_archive: np.ndarray  # where an episode ends whose return can be trusted
     times: np.ndarray
     streams: np.ndarray
 
@@ -34,9 +36,9 @@ class Steps(NamedTuple):
 class Running(NamedTuple):
     """Each stream's episode so far."""
 
-    gamma: float
     first_states: np.ndarray
     returns: np.ndarray  # discounted
+    discounts: np.ndarray  # of the next reward
 
 
 class Find(NamedTuple):
@@ -47,24 +49,32 @@ class Find(NamedTuple):
     path: np.ndarray
 
 
-@borrowing
-def learn_step(table: Table, model: Model, rule: Rule, running: Running, steps: Steps, row: int) -> None:
-    state, action, after = steps.states[row], steps.actions[row], steps.afters[row]
-    reward, discount, stream = steps.rewards[row], steps.discounts[row], steps.streams[row]
-    maths.update(table, rule, state, action, reward, discount, after, steps.next_actions[row])
-    model.tries[state, action] += 1
-    model.successors[state, action] = after if discount > 0 else TERMINAL
-    is_first, share = steps.times[row] == 0, running.gamma ** steps.times[row]
+@part
+def _note_step(experience: Experience, running: Running, steps: Steps, row: int) -> None:
+    state, action, stream = steps.states[row], steps.actions[row], steps.streams[row]
+    experience.tries[state, action] += 1
+    experience.successors[state, action] = steps.afters[row] if steps.discounts[row] > 0 else TERMINAL
+    is_first = steps.times[row] == 0
     if is_first:
-        running.first_states[stream] = state
-    means, total = model.rewards[state, action], running.returns[stream]
+        running.first_states[stream], running.discounts[stream] = state, 1.0
+    reward, means, total = steps.rewards[row], experience.rewards[state, action], running.returns[stream]
     for i in range(len(reward)):
-        means[i] += (reward[i] - means[i]) / model.tries[state, action]
-        total[i] = (0.0 if is_first else total[i]) + share * reward[i]
+        means[i] += (reward[i] - means[i]) / experience.tries[state, action]
+        total[i] = (0.0 if is_first else total[i]) + running.discounts[stream] * reward[i]
+    running.discounts[stream] *= steps.discounts[row]
 
 
-@borrowing
-def greedy_route(values: np.ndarray, model: Model, rule: Rule, table: int, state: int, find: Find) -> int:
+@part
+def _greedy_route(
+    choice: Callable[..., None],
+    has_path: bool,
+    values: np.ndarray,
+    experience: Experience,
+    parameters: Parameters,
+    number: int,
+    state: int,
+    find: Find,
+) -> int:
     """Follow the greedy policy along the last successors, and leave its route and return in `find`.
 
     Gives the number of steps to the end of the episode, or 0 if the policy loops or leaves what was seen.
@@ -76,23 +86,29 @@ def greedy_route(values: np.ndarray, model: Model, rule: Rule, table: int, state
         for earlier in range(step):
             if find.route[earlier, 0] == state:
                 return 0
-        action = maths.greedy_action(values, model.tries, rule, table, find.path, state)
+        action = rules.greedy_action(
+            choice, has_path, values, experience.tries, parameters, number, find.path, state
+        )
         if action == UNTRIED:
             return 0
         find.route[step, 0], find.route[step, 1] = state, action
         for i in range(len(find.point)):
-            find.point[i] += model.rewards[state, action, i]
-        state = model.successors[state, action]
+            find.point[i] += experience.rewards[state, action, i]
+        state = experience.successors[state, action]
         if state == TERMINAL:
             return step + 1
     return 0
 
 
-@borrowing
+@part
 def learn_until_find(
+    choice: Callable[..., None],
+    target: Callable[..., None],
+    greedy_choice: Callable[..., None],
+    has_path: bool,
     table: Table,
-    model: Model,
-    rule: Rule,
+    experience: Experience,
+    parameters: Parameters,
     running: Running,
     steps: Steps,
     find: Find,
@@ -101,62 +117,75 @@ def learn_until_find(
 ) -> tuple[int, int]:
     """Learn from row `first` on, until an episode's end brings a point that `archive` does not cover.
 
-    Gives the next row, and the length of the point's route or -1 if nothing was found. The point is a
-    greedy route's return or, with no room for routes, the episode's own discounted return.
+    Gives the next row, and the length of the point's route or NOTHING. The point is a greedy route's return
+    or, with no room for routes, the episode's own discounted return.
     """
     for row in range(first, len(steps.states)):
-        learn_step(table, model, rule, running, steps, row)
-        if not steps.ended[row]:
+        state, action, after = steps.states[row], steps.actions[row], steps.afters[row]
+        reward, discount, next_action = steps.rewards[row], steps.discounts[row], steps.next_actions[row]
+        rules.update(choice, target, table, parameters, state, action, reward, discount, after, next_action)
+        _note_step(experience, running, steps, row)
+        if not steps.may_archive[row]:
             continue
         stream = steps.streams[row]
         if len(find.route) == 0:
             for i in range(len(find.point)):
                 find.point[i] = running.returns[stream, i]
-            if not sets.is_covered(archive, find.point, _SLACK):
+            if not sets.is_covered(archive, find.point, SLACK):
                 return row + 1, 0
-        for number in range(len(rule.weights) if len(find.route) else 0):
-            length = greedy_route(table.values, model, rule, number, running.first_states[stream], find)
-            if length and not sets.is_covered(archive, find.point, _SLACK):
+        for number in range(len(parameters.weights) if len(find.route) else 0):
+            start = running.first_states[stream]
+            length = _greedy_route(
+                greedy_choice, has_path, table.values, experience, parameters, number, start, find
+            )
+            if length and not sets.is_covered(archive, find.point, SLACK):
                 return row + 1, length
-    return len(steps.states), -1
+    return len(steps.states), NOTHING
 
 
 class QVectorUpdater(Updater):
-    saved = ("first_states", "returns")
+    saved = ("first_states", "returns", "discounts")
 
-    def __init__(self, module: Any, learner: Any, seed: np.random.SeedSequence) -> None:
-        super().__init__(module, learner, seed)
-        self.first_states, self.returns = np.zeros(0, np.int64), np.zeros((0, module.n_objectives))
-        longest = min(module.problem.horizon, _LONGEST_ROUTE) if module.keeps_routes else 0
-        (path,) = maths.new_paths(1, module.n_objectives)
-        self.find = Find(np.zeros(module.n_objectives), np.zeros((longest, 2), np.int64), path)
+    def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
+        super().__init__(model, seed)
+        self.first_states, self.discounts = np.zeros(0, np.int64), np.zeros(0)
+        self.returns = np.zeros((0, model.n_objectives))
+        longest = min(model.env.horizon, _LONGEST_ROUTE) if model.keeps_routes else 0
+        (path,) = rules.new_paths(1, model.n_objectives)
+        self.find = Find(np.zeros(model.n_objectives), np.zeros((longest, 2), np.int64), path)
 
-    def learn(self, batch: SampleBatch, env_steps: int) -> None:
-        module, find = self.module, self.find
+    def learn(self, fragment: Fragment, env_steps: int) -> None:
+        model, find = self.model, self.find
         steps = Steps(
-            module.states_of(batch[SampleBatch.OBS]),
-            np.array(batch[SampleBatch.ACTIONS], np.int64),
-            np.array(batch[SampleBatch.REWARDS], float, order="C"),
-            np.array(batch[DISCOUNTS], float),
-            module.states_of(batch[SampleBatch.NEXT_OBS]),
-            np.array(batch[NEXT_ACTIONS], np.int64),
-            batch[SampleBatch.TERMINATEDS] | batch[SampleBatch.TRUNCATEDS],
-            np.array(batch[SampleBatch.T], np.int64),
-            np.array(batch[STREAM], np.int64),
+            model.states_of(fragment.observations),
+            np.array(fragment.actions, np.int64),
+            fragment.rewards,
+            fragment.discounts,
+            model.states_of(fragment.next_observations),
+            np.array(fragment.extras[NEXT_ACTIONS], np.int64),
+            (fragment.terminated | fragment.truncated) & (not model.env.rewards_vary),  # luck is not skill
+            np.array(fragment.times, np.int64),
+            np.array(fragment.streams, np.int64),
         )
         if (streams := steps.streams.max() + 1) > len(self.returns):
-            self.first_states, self.returns = grown(self.first_states, streams), grown(self.returns, streams)
-        running, row = Running(module.gamma, self.first_states, self.returns), 0
-        while row < len(steps.states):
-            row, length = learn_until_find(
-                module.table, module.model, module.rule, running, steps, find, row, module.archive
+            self.first_states, self.returns, self.discounts = (
+                grown(each, streams) for each in (self.first_states, self.returns, self.discounts)
             )
-            if length >= 0:
-                module.remember(find.point, find.route[:length])
-        module.refresh_preview(steps.states)
+        running, row = Running(self.first_states, self.returns, self.discounts), 0
+        while row < len(steps.states):
+            row, length = model.kernels.learn(
+                model.table,
+                model.experience,
+                model.parameters,
+                running,
+                steps,
+                find,
+                row,
+                model.archive.points,
+            )
+            if length != NOTHING:
+                model.archive.add(find.point, find.route[:length].copy())
+        model.refresh_online_values(steps.states)
 
     def statistics(self) -> dict[str, float]:
-        return {
-            "states": len(self.module.numbers),
-            "epsilon": epsilon_after(self.settings, self.module.episodes),
-        }
+        return {"states": len(self.model.numbers), "epsilon": current_epsilon(self.model)}

@@ -8,7 +8,7 @@ from typing import Any
 
 import ray
 
-from rllib_pareto.rllib.runtime import private as compat
+from rllib_pareto.rllib.runtime import private
 
 _OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -19,9 +19,9 @@ _OFFLINE = {
 @contextlib.contextmanager
 def staying_local() -> Iterator[None]:
     """Ray nodes started inside this block listen on loopback and contact no other machine."""
-    compat.use_loopback_address()
+    private.use_loopback_address()
     os.environ.update(_OFFLINE)
-    with compat.without_dashboard_process():
+    with private.without_dashboard_process():
         yield
 
 

@@ -1,0 +1,115 @@
+"""Besides training the network, this finds its units, its mode and its goals."""
+
+from typing import Any
+
+import numpy as np
+
+from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, RepeatCheck
+from rllib_pareto.algorithms.deep.updater import ReplayUpdater
+from rllib_pareto.core.archive import thinned_rows
+from rllib_pareto.core.fragment import Fragment
+from rllib_pareto.core.model import Arrays
+from rllib_pareto.pareto.indicators import non_dominated
+
+_UPDATES_BETWEEN_FITS = 100
+_SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
+_STARTS, _MOST_GOALS = 8, 32
+
+
+def typical_change(streams: np.ndarray, rewards: np.ndarray) -> np.ndarray:
+    """The mean change of each reward from step to step, which depends little on how good the policy is."""
+    order = np.argsort(streams, kind="stable")
+    changes = np.abs(np.diff(rewards[order], axis=0))[np.diff(streams[order]) == 0]
+    typical = changes.sum(axis=0) / max(len(changes), 1)
+    largest = np.abs(rewards).max(axis=0)
+    return np.where(typical > 0, typical, np.where(largest > 0, largest, 1.0))
+
+
+class VectorUpdater(ReplayUpdater):
+    saved = (*ReplayUpdater.saved, "best", "repeats", "fitted_at", "first_rewards", "starts", "imitated_rows")
+
+    def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
+        super().__init__(model, seed, device)
+        may_imitate = model.imitation_share > 0 and model.needs_returns and not model.has_luck
+        self.best = BestEpisodes(
+            model.n_objectives, keeps_rows=may_imitate and self.settings.mode != "weights"
+        )
+        self.repeats = RepeatCheck()
+        self.fitted_at = self.imitated_rows = 0
+        self.first_rewards: list[tuple[np.ndarray, np.ndarray]] = []
+        self.starts: list[np.ndarray] = []  # the latest first observations
+
+    def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
+        model, best = self.model, self.best
+        if model.env.continuing and not model.is_ready:
+            self.first_rewards.append((fragment.streams, fragment.rewards))
+        if model.needs_returns:
+            best.add(fragment, rows)
+            self.starts = [*self.starts, *fragment.observations[fragment.times == 0]][-_STARTS:]
+            # An agent's rewards also depend on what the others do, so there repeats prove nothing.
+            if not (model.has_luck or model.env.multi_agent) and self.repeats.contradicts(fragment):
+                model.rewards_varied, self.repeats = True, RepeatCheck()
+        if not is_warm or (model.needs_returns and not len(best.archive)):
+            return False
+        has_news = best.is_changed or (model.is_tracking and model.has_luck)
+        is_due = model.needs_returns and has_news and self.updates >= self.fitted_at + _UPDATES_BETWEEN_FITS
+        if not model.is_ready or is_due or (model.is_tracking and not self._should_track()):
+            self._fit()
+        return True
+
+    def _should_track(self) -> bool:
+        if self.settings.mode != "auto":
+            return self.settings.mode == "target"
+        return self.best.has_terminated and not (self.model.env.continuing or self.model.has_luck)
+
+    def _fit(self) -> None:
+        model, best = self.model, self.best
+        if best.is_changed or not model.is_ready or model.is_tracking != self._should_track():
+            landmarks = np.concatenate([np.zeros((1, model.n_objectives)), *best.landmarks()])
+            self._fit_scale(landmarks)
+            model.set_mode(self._should_track())
+            model.fit(landmarks / model.scale, self.online, self.rng)
+        if model.is_tracking:
+            model.goals = self._expected_goals() if model.has_luck else best.archive.points
+        model.is_ready, best.is_changed, self.fitted_at = True, False, self.updates
+
+    def _fit_scale(self, landmarks: np.ndarray) -> None:
+        model = self.model
+        if not model.env.continuing:
+            spans = np.ptp(landmarks, axis=0)
+            spans = np.where(spans > 0, spans, np.array(model.env.ceiling) - model.reference)
+            is_off = np.maximum(spans / model.scale, model.scale / spans) > _SCALE_SLACK
+            model.scale = np.where(is_off | (not model.is_ready), spans, model.scale)
+            self.decay_from = self.updates  # there is something new to learn
+        elif not model.is_ready:
+            model.scale = typical_change(*map(np.concatenate, zip(*self.first_rewards, strict=True)))
+            self.first_rewards = []
+
+    def _expected_goals(self) -> np.ndarray:
+        """The network's own estimates for the first observations, since the best episodes were lucky."""
+        model = self.model
+        if not self.starts:
+            return model.goals
+        rows = np.array(self.starts)
+        q_sets = model.q_sets(model.estimate(rows))[model.format.legal_actions(rows)]
+        goals = non_dominated(q_sets.reshape(-1, model.n_objectives) * model.scale)
+        return goals[thinned_rows(goals, _MOST_GOALS)]
+
+    def sample(self, minibatches: int) -> Arrays:
+        """Self-imitation: each minibatch ends with rows of the best episodes."""
+        rows, model, size = super().sample(minibatches), self.model, self.settings.batch_size
+        count = int(size * model.imitation_share) if model.is_tracking and not model.has_luck else 0
+        if not count or (best := self.best.sample(minibatches * count, self.rng)) is None:
+            return rows
+        rows["returns_to_go"] = np.full((minibatches * size, model.n_objectives), np.nan, np.float32)
+        is_imitated = np.arange(minibatches * size) % size >= size - count
+        for name, column in best.items():
+            rows[name][is_imitated] = column
+        self.imitated_rows += minibatches * count
+        return rows
+
+    def statistics(self) -> dict[str, float]:
+        return super().statistics() | {
+            "is_tracking": self.model.is_tracking,
+            "imitated_rows": self.imitated_rows,
+        }

@@ -1,0 +1,1 @@
+"""How the traffic task presents itself to the algorithms. None of this imports Ray."""

@@ -1,0 +1,98 @@
+"""What the traffic envs declare, and the adapter that steps their task's arrays directly."""
+
+from collections.abc import Mapping, Sequence
+from math import isfinite
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rllib_pareto.envs.adapters import SINGLE_AGENT, EnvAdapter, Step
+from rllib_pareto.envs.rewards import reward_weights
+from rllib_pareto.traffic import SignalControl
+
+
+class SignalsAdapter(EnvAdapter):
+    """It needs no dict per agent, which on a city would cost more than the simulation."""
+
+    seeds_global_generators = False  # the task never draws from them
+
+    def __init__(self, env: "Signals", name: str) -> None:
+        task = self.task = env.task
+        self.multi_agent = not env.is_single
+        agents = task.agents if self.multi_agent else [SINGLE_AGENT]
+        spaces = [task.observation_space] * len(agents), [task.action_space] * len(agents)
+        super().__init__(env, name, agents, *spaces)
+        self.n_objectives = len(task.objectives)
+        self._flags = [False] * len(agents), [True] * len(agents)
+
+    def reset(self, seed: int | None = None) -> Sequence[Any]:
+        self.t = 0
+        return self.task.reset(seed)  # type: ignore[return-value]
+
+    def step(self, actions: Sequence[int]) -> Step:
+        observations, rewards, is_over = self.task.step(np.asarray(actions))
+        self.t += 1
+        if not isfinite(rewards.sum()):
+            self.vector(rewards.sum(axis=0), {})
+        is_over = bool(is_over or self.t >= self.horizon)
+        return Step(observations, rewards.tolist(), self._flags[False], self._flags[is_over], is_over)  # type: ignore[arg-type]
+
+
+class Signals:
+    """The task with its declarations: docs/usage.md says what each means. `CityFlow` adds RLlib's methods."""
+
+    adapter_class = SignalsAdapter
+    is_single = False
+    has_scalar_reward = True
+    continuing = True
+    default_gamma = 0.8
+    headline_metric = "travel_time"
+    metrics_key = "traffic"
+
+    def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
+        default = {"scenario": {"rows": 1, "columns": 1}} if self.is_single else {}
+        env_config = default | dict(env_config or {})
+        self.task = SignalControl(env_config)
+        if self.is_single and len(self.task.agents) != 1:
+            raise ValueError(
+                f"CityFlowSingle needs one signalised intersection, but {self.task.network.name} has "
+                f"{len(self.task.agents)}. Use the multi-agent env, CityFlow."
+            )
+        self.objective_names = self.task.objectives
+        self.reward_space = gym.spaces.Box(-np.inf, np.inf, (len(self.objective_names),), np.float64)
+        self.max_episode_steps = self.task.horizon
+        self._weights = reward_weights(env_config, len(self.objective_names))
+
+    @property
+    def is_stochastic(self) -> bool:
+        return self.task.is_random
+
+    def use_stream(self, stream: Any) -> None:
+        self.task.use_stream(stream)
+
+    def stream_data(self, stream: Any) -> list[str]:
+        return self.task.stream_data(stream)
+
+    def default_ref_point(self) -> list[float]:
+        return self.task.reference_point()
+
+    def observation_format(self, shown: Sequence[Any]) -> tuple[str, dict[str, int]] | None:
+        """None if a wrapper has changed the observations, which then have no structure that we know."""
+        if not np.array_equal(shown, self.task.observe()):
+            return None
+        if self.task.layout:
+            return "lanes", {"movement_features": len(self.task.layout.features)}
+        return ("masked_counts" if self.task.masked else "counts"), {}
+
+    def metrics(self) -> dict[str, float]:
+        """The episode so far."""
+        return self.task.metrics()
+
+    def close(self) -> None:
+        self.task.close()
+
+
+class SingleSignal(Signals):
+    adapter_class = SignalsAdapter
+    is_single = True

@@ -1,0 +1,56 @@
+"""The policies that compete for a front."""
+
+import copy
+import dataclasses
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+from rllib_pareto.core.joint_policy import Snapshot, group_by_module
+from rllib_pareto.core.model import Model
+from rllib_pareto.core.preferences import Preference, Weights, preference_to_data
+from rllib_pareto.core.process import GlobalGenerators
+from rllib_pareto.envs.adapters import EnvAdapter, Stream
+from rllib_pareto.pareto.outcomes import Outcome
+
+
+@dataclasses.dataclass(eq=False)
+class Candidate:
+    """A policy, and what it got on the first episodes of each stream. No episode is ever played twice."""
+
+    snapshot: Snapshot
+    preference: Preference
+    outcomes: dict[Stream, list[Outcome]] = dataclasses.field(
+        default_factory=lambda: {"validation": [], "evaluation": []}
+    )
+
+    def copy(self) -> "Candidate":
+        return Candidate(
+            self.snapshot, self.preference, {key: [*each] for key, each in self.outcomes.items()}
+        )
+
+    def has_stalled(self, stream: Stream) -> bool:
+        return not all(outcome.is_finished for outcome in self.outcomes[stream])
+
+
+def spread_evenly(preferences: Sequence[Preference], count: int, offset: float = 0.5) -> list[Preference]:
+    """At most `count` of them. Another `offset`, from 0 to 1, gives others."""
+    count = min(count, len(preferences))
+    return [preferences[int((i + offset) * len(preferences) / count)] for i in range(count)]
+
+
+def propose(
+    models: Mapping[str, Model], module_of: Mapping[Hashable, str], env: EnvAdapter, seeds: range, limit: int
+) -> list[Preference]:
+    """The preferences that the models offer, each once. Every model follows whichever is chosen."""
+    with GlobalGenerators():
+        starts = [copy.deepcopy(env.reset(seed)) for seed in seeds]
+    offers = [
+        models[name].preferences([start[i] for start in starts for i in members], limit)
+        for name, members in group_by_module(env.agents, module_of).items()
+    ]
+    distinct = list({str(preference_to_data(each)): each for offer in offers for each in offer}.values())
+    if len(offers) > 1:  # a policy per agent must not multiply the rollouts
+        limit = min(limit, 2 * max(map(len, offers)))
+    # A stock module or a rule has one policy, and offers no preference.
+    return spread_evenly(distinct, limit) or [Weights(np.ones(env.n_objectives))]

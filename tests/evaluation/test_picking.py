@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.settings import Pace
+from rllib_pareto.evaluation.picking import distinct_best, within_limits
+from rllib_pareto.evaluation.schedule import iteration_end
+
+
+def test_real_trade_offs_stay_and_lucky_ones_go():
+    line = np.stack([np.arange(9), -np.arange(9)], axis=1)[:, None]
+    real, lucky, unpruned = [], [], []
+    for noise in np.random.default_rng(0).normal(size=(50, 9, 25, 2)):
+        shared = 50 * noise[0]  # what an episode gives to every policy says nothing about them
+        real.append(len(distinct_best(2 * line + noise + shared)))
+        lucky.append(len(distinct_best(noise + shared)))
+        unpruned.append(len(distinct_best(noise.mean(axis=1, keepdims=True))))
+    assert set(real) == {9}
+    assert np.mean(lucky) < 1.5 and np.mean(unpruned) > 2.5  # nine random points have 2.8 non-dominated ones
+
+
+def test_the_snapshot_that_adds_least_is_dropped():
+    points = np.array([[1.0, 9], [9, 1], [5, 5], [5.1, 4.9]])
+    assert within_limits(points, [0, 0, 1, 2], [0, 0], snapshots=2, size=9).tolist() == [0, 2, 1]
+    assert within_limits(points, [0] * 4, [0, 0], snapshots=1, size=2).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("front_steps", "count"), [(0, 38), (10**9, 20)])
+def test_iterations_grow_with_the_cost_of_a_front_and_end_on_round_numbers(front_steps, count):
+    env = EnvInfo(name="", objectives=[], ref_point=[], gamma=1, horizon=9, floor=[], ceiling=[])
+    ends = [0]
+    while ends[-1] < 100_000:
+        ends.append(iteration_end(ends[-1], env, Pace(longest_iteration=50_000), front_steps, None))
+    assert len(ends) - 1 == count
+    assert {1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000} <= set(ends)
