@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from rllib_pareto.cli.imports import import_from
+from rllib_pareto.cli.imports import algorithm_name, import_from
 
 _SUMMARY = ["group", "runs", "env_steps", "hypervolume", "cardinality"]
 
@@ -36,6 +36,7 @@ def train(
 
     experiment = read_experiment(file, overrides or ())
     import_from(file.parent, Path.cwd())
+    experiment.run = algorithm_name(experiment.run)
     if check:
         with sweep.quiet(verbose):
             tune_config(experiment)

@@ -65,7 +65,7 @@ class Settings:
 
     @classmethod
     def types(cls) -> dict[str, Any]:
-        return _types(cls)
+        return _types(cls)  # type: ignore[arg-type]
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))

@@ -71,7 +71,7 @@ def _plain(value: Any) -> Any:
 
 
 class ParetoConfig(AlgorithmConfig):
-    """Each attribute of the algorithm's `Settings` is a key of the dict form and an argument of `training`."""
+    """Each of the algorithm's `Settings` is a key of the dict form and an argument of `training`."""
 
     # The first algorithm whose `config_class` this is. It is in a tuple, because Ray's walk over class
     # attributes would follow a bare class without end.

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from rllib_pareto import registry
 from rllib_pareto.cli.experiments import read_experiment
 
 CLEAN = """\
@@ -79,6 +80,7 @@ WIDE_GRID = [
         (CLEAN, ["gama=0.9"], "Did you mean 'gamma'"),
         (CLEAN, ["run=DQN", "gama=0.9"], "Did you mean 'gamma'"),
         (CLEAN, ["run=DQN", "gamma=0,9"], "is text"),
+        (CLEAN, ["run=nowhere:Mine"], "Cannot import the algorithm"),
         (CLEAN, ["run=MOQQ"], "Did you mean 'MOQ'"),
         (CLEAN, ["env=small-deep-sea"], "Did you mean 'small-deep-sea-treasure'"),
         (CLEAN, ["env_config.depth=3"], "depth"),
@@ -109,3 +111,10 @@ def test_check_prints_the_experiment(command, tmp_path):
     (tmp_path / "run.yaml").write_text(CLEAN)
     assert json.loads(command("train", "run.yaml", "lr=1e-2", "--check"))["config"]["lr"] == 0.01
     assert not (tmp_path / "runs").exists()
+
+
+def test_an_algorithm_of_one_s_own(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "ALGORITHMS", dict(registry.ALGORITHMS))
+    (tmp_path / "my_algorithm.py").write_text("import rllib_pareto\nclass Mine(rllib_pareto.MOQ): pass")
+    (tmp_path / "run.yaml").write_text(CLEAN.replace("MOQ", "my_algorithm:Mine"))
+    assert json.loads(command("train", "run.yaml", "--check"))["run"] == "Mine"

@@ -92,7 +92,9 @@ def test_compiled_surface_backup_matches_its_formula(objectives):
     )
     legal = np.tile([True, False, True], (4, 1))
     q_sets = (rewards[:, :, None] + 0.9 * (directions + surfaces[..., None]))[:, [0, 2]].reshape(4, 1, 10, -1)
-    compiled = union_heights(rewards, surfaces, legal, np.float32(0.9), tuple(directions.T.copy()))
+    compiled = union_heights(
+        rewards, surfaces, legal, np.ones(len(legal), "f"), np.float32(0.9), tuple(directions.T.copy())
+    )
     np.testing.assert_allclose(compiled, heights(q_sets, directions[:, None]), atol=1e-5)
     assert heights(np.array([[3.0, 1.0], [0.0, 5.0]]), np.array([1.0, -1.0])) == 2
 
