@@ -11,16 +11,18 @@ from importlib.metadata import version
 import torch
 
 import rllib_pareto
-from benchmarks import deep, interfaces, signals, tabular
+from benchmarks import deep, honesty, interfaces, signals, tabular
 from benchmarks.tables import print_table, print_versions
 
 TABLES = {
     f"{table.__module__.rpartition('.')[2]}.{table.__name__}": table
     for table in (
-        tabular.fronts, tabular.chance, tabular.speed, deep.fronts, deep.peers,
+        honesty.luck, honesty.inventory, honesty.calibration,
+        tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers,
         signals.junction, signals.thesis, signals.trade_offs, signals.cities, signals.speed,
         interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.commands,
         interfaces.memory,
+        interfaces.start_up,
     )
 }  # fmt: skip
 PROGRAMS = ("simulation", "controllers")

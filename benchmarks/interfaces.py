@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -75,7 +76,7 @@ def _interfaces(run: Run, env: Any, act_steps: int) -> list[str]:
     algorithm = run.algorithm
     with tempfile.TemporaryDirectory() as folder, one_torch_thread():
         jobs: list[Callable[[], Any]] = [
-            lambda: algorithm.fronts.execute(algorithm.get_weights(), run.steps),
+            lambda: algorithm.fronts.evaluate(algorithm.get_weights(), run.steps, 0),
             lambda: algorithm.save_to_path(folder),
             lambda: algorithm.restore_from_path(folder),
             lambda: rllib_pareto.load_policy(folder),
@@ -126,8 +127,9 @@ def networks() -> Iterator[Row]:
         set_up = time.process_time() - start
         run, fragments = keep_training(algorithm, 300), []
         sampling = cpu_milliseconds(lambda: fragments.extend(algorithm.env_runner.sample(num_timesteps=120)))  # noqa: B023
-        learner = next(iter(algorithm.learner_group.foreach_learner(lambda each: each))).get()
-        learning = cpu_milliseconds(partial(learner.learn, fragments))
+        learning = sum(
+            cpu_milliseconds(partial(algorithm.learner_group.update, batch=each)) for each in fragments
+        )
         costs = [f"{set_up:.1f}", f"{sampling / 120:.2f}", f"{learning / 120:.2f}"]
         yield [
             str(rows * columns),
@@ -211,9 +213,23 @@ def commands() -> Iterator[Row]:
                 times = [_command_milliseconds(*job, runs) for job in jobs]
                 if number:
                     yield [label, str(count), *times]
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", "import rllib_pareto.cli"], check=True)
-    yield ["The imports, by the clock", "", *[f"{1_000 * (time.perf_counter() - start):,.0f}"] * 4]
+
+
+def _child_cpu_seconds(*arguments: Any) -> float:
+    before = os.times()
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def start_up() -> Iterator[Row]:
+    """CPU-seconds of a new process, the median of 5"""
+    yield ["Importing RLlib", "`--help`", "`front`"]
+    with tempfile.TemporaryDirectory() as folder:
+        train("PQL", DST, FIRST_SEED, 2_500).algorithm.save_to_path(folder)
+        command = Path(sys.executable).with_name("rllib-pareto")
+        jobs = ["-c", "import ray.rllib.algorithms"], [command, "--help"], [command, "front", folder]
+        yield [f"{np.median([_child_cpu_seconds(*job) for _ in range(5)]):.2f}" for job in jobs]
 
 
 def memory() -> Iterator[Row]:

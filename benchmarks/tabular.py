@@ -40,7 +40,7 @@ def fronts() -> Iterator[Row]:
         yield [name, env, settings, f"{steps:,}", mean_and_range(volumes), mean_and_range(sizes, 1)]
 
 
-def chance() -> Iterator[Row]:
+def random_envs() -> Iterator[Row]:
     """PQL on 10 random envs whose front is known by brute force, 30,000 steps"""
     yield [
         "True points",

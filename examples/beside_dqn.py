@@ -31,7 +31,7 @@ experiments = [
     for name, own in {"PQL": {}, "DQN": dqn}.items()
 ]
 with rllib_pareto.local_ray():
-    analysis = tune.run(experiments, metric="pareto/hypervolume", mode="max", verbose=0)
+    analysis = tune.run(experiments, metric="pareto/validation_hypervolume", mode="max", verbose=0)
 
 for trial in analysis.trials:
     print(trial.trainable_name, trial.config.get("env_config", ""), trial.last_result["pareto"]["front"])

@@ -11,37 +11,33 @@ import json
 from pathlib import Path
 
 import numpy as np
+import yaml
 from matplotlib.figure import Figure
 from ray.tune.utils import flatten_dict
 
 import rllib_pareto
-from rllib_pareto.cli.experiments import STEPS, read_experiment
-from rllib_pareto.cli.preflight import configs
-from rllib_pareto.pareto.plot import axes_of
-from rllib_pareto.report.action_map import plot_action_map
-from rllib_pareto.report.comparison import compare_trials
-from rllib_pareto.report.trials import trial_of_results
+from rllib_pareto.report import plot_action_map
 
 SETTINGS = Path(__file__).parent.parent / "tune_configs" / "papers"
 SLIDES = {"linear": "Linear", "chebyshev": "Chebyshev", "hbmorl": "HB-MORL"}
 SLIDES_COLUMNS = ["rss_igd", "spread", "rss_gd", "hypervolume", "cardinality"]
 
 
-def train(name, overrides, share, on_episode_end=None):
+def train(name, share, seeds=None, on_episode_end=None):
     """Yields each run of a file: its algorithm, and its results by iteration."""
-    experiment = read_experiment(SETTINGS / f"{name}.yaml", overrides)
-    ((key, goal),) = experiment.stop.items()
-    for config in configs(experiment):
-        algorithm = (
-            config.callbacks(on_episode_end=on_episode_end) if on_episode_end else config
-        ).build_algo()
+    experiment = yaml.safe_load((SETTINGS / f"{name}.yaml").read_text())
+    ((key, goal),) = experiment["stop"].items()
+    own = experiment["config"].get("seed")
+    for seed in seeds or (own["grid_search"] if isinstance(own, dict) else [own]):
+        config = getattr(rllib_pareto, experiment["run"] + "Config")()
+        config.update_from_dict(experiment["config"] | {"seed": seed})
+        if on_episode_end:
+            config.callbacks(on_episode_end=on_episode_end)
+        algorithm = config.build_algo()
         results = [algorithm.train()]
         while flatten_dict(results[-1]).get(key, 0) < goal * share:
             results.append(algorithm.train())
-        front = algorithm.get_policy().front
-        print(
-            f"{name} seed {config.seed}: {results[-1][STEPS]} steps, hypervolume {front.hypervolume():,.0f}"
-        )
+        print(f"{name} seed {seed}: hypervolume {results[-1]['pareto']['hypervolume']:,.0f}")
         yield algorithm, results
         algorithm.stop()
 
@@ -58,7 +54,7 @@ def deep_sea_front():
 def thesis(out, share):
     figure, axes = panels(3)
     for name, ax in zip(("moq", "mosarsa", "pql"), axes, strict=True):
-        for algorithm, results in train(f"thesis_{name}", [], share if name == "pql" else 1):
+        for algorithm, results in train(f"thesis_{name}", share if name == "pql" else 1):
             policy = algorithm.get_policy()
             plot_action_map(policy.module, rllib_pareto.make_env(algorithm.config.env), ax)
             ax.set_title(name.upper())
@@ -82,29 +78,27 @@ def draw_returns(results):
     runners = [result["env_runners"] for result in results]
     for objective, ax in zip(("treasure", "time"), axes, strict=True):
         returns = [each["objective_return_mean"][objective] for each in runners]
-        axes_of(ax)[1].plot([each["num_episodes_lifetime"] for each in runners], returns)
+        ax.plot([each["num_episodes_lifetime"] for each in runners], returns)
         ax.set(xlabel="episodes", ylabel=f"{objective} in training")
     return figure
 
 
 def slides(out, env, seeds, share):
-    trials, treasures = [], {}
+    runs, fronts, treasures = collections.defaultdict(list), [], {}
     for name, label in SLIDES.items():
         counts = treasures[label] = collections.Counter()
 
         def count(*, episode, counts=counts, **_):
             counts[episode.get_infos(-1)["vector_reward"][0]] += 1
 
-        overrides = [f"seed={{grid_search: {list(range(seeds))}}}"] if seeds else []
-        for algorithm, results in train(
-            f"slides_{env}_{name}", overrides, share, count if env == "deep_sea" else None
-        ):
-            config = {"env": algorithm.config.env, "seed": algorithm.config.seed}
-            trials.append(trial_of_results(label, config, results))
+        on_end = count if env == "deep_sea" else None
+        for algorithm, results in train(f"slides_{env}_{name}", share, range(seeds or 0), on_end):
+            runs[label].append(results)
+            fronts.append(algorithm.get_policy().front)
     # Mountain car has no known front, so distances are to the best that any of these runs found.
-    found = rllib_pareto.Front.concatenate([trial.front for trial in trials]).non_dominated()
+    found = rllib_pareto.Front.concatenate(fronts).non_dominated()
     known = deep_sea_front() if env == "deep_sea" else found
-    comparison = compare_trials(trials, reference_front=known)
+    comparison = rllib_pareto.compare(runs, reference_front=known)
     print(comparison.summary()[["group", "runs", *SLIDES_COLUMNS]].to_string(index=False))
     comparison.to_csv(out / f"slides_{env}.csv")
     (out / f"slides_{env}.tex").write_text(comparison.to_latex())
@@ -124,9 +118,7 @@ def slides(out, env, seeds, share):
 def draw_frequencies(treasures, values):
     figure, axes = panels(len(treasures))
     for (label, counts), ax in zip(treasures.items(), axes, strict=True):
-        axes_of(ax)[1].bar(
-            [f"{value:g}" for value in values], [counts[value] / counts.total() for value in values]
-        )
+        ax.bar([f"{value:g}" for value in values], [counts[value] / counts.total() for value in values])
         ax.set(title=label, xlabel="treasure", ylabel="share of training episodes", ylim=(0, 1))
     return figure
 

@@ -11,7 +11,7 @@ with rllib_pareto.local_ray():
         "PQL",
         config={"env": ENV, "seed": 0},
         stop={"num_env_steps_sampled_lifetime": 2_500},
-        metric="pareto/hypervolume",
+        metric="pareto/validation_hypervolume",
         mode="max",
         checkpoint_at_end=True,
         verbose=0,

@@ -20,7 +20,7 @@ from rllib_pareto.report.known_fronts import known_points, uses_discounted
 from rllib_pareto.report.merging import headline_row, pool
 from rllib_pareto.report.reading import read_trials
 from rllib_pareto.report.text import discount_note, error_text, figure_text, hypervolume_name, scored_on
-from rllib_pareto.report.trials import Trial, require_one_task
+from rllib_pareto.report.trials import Trial, require_one_task, trial_of_results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -238,5 +238,10 @@ def compare(
     Trials that differ only in `reward_weights` are one run, with their points pooled and their steps added.
     `ref_point` defaults to the lowest of the trials' own. `reference_front` is points, a `Front` or a file.
     `discounted` is as for `Front.indicators`.
+
+    Without Tune, give `{name: runs}`, where a run is the list of what `train()` returned.
     """
+    if isinstance(results, Mapping):
+        trials = [trial_of_results(name, run[-1]["config"], run) for name in results for run in results[name]]
+        return compare_trials(trials, by or "algorithm", ref_point, reference_front, discounted)
     return compare_trials(read_trials(results), by, ref_point, reference_front, discounted)

@@ -42,7 +42,9 @@ def test_the_replay_keeps_the_latest_rows_and_stops_growing():
 
 
 def test_pdqn_finds_the_concave_part_of_deep_sea_treasure():
-    assert trained("PDQN", DST, 10_000).get_policy().front.hypervolume() > 900  # the extremes give 762
+    """By its backup alone, since imitation and snapshots would find much of the front without it."""
+    policy = trained("PDQN", DST, 10_000, rehearsal=0, front_snapshots=0).get_policy()
+    assert policy.front.hypervolume() > 1_090  # the extremes give 762, and all ten 1,155
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.helpers import DST, assert_same, build, points, trained
+from tests.helpers import DST, Corridor, assert_same, build, points, trained
 
 pytestmark = pytest.mark.usefixtures("ray_session")
 THESIS = {"lr": 0.4, "gamma": 0.98, "epsilon": 1, "epsilon_decay": 0.996, "initial_values": [0, 0]}
@@ -30,10 +30,11 @@ def test_linear_weights_find_only_the_extremes():
     assert points(policy) == [(1, -1), (124, -19)]
 
 
-def test_chebyshev_weights_reach_the_concave_part():
-    assert (
-        trained("ScalarizedQ", DST, 60_000, scalarization="chebyshev").get_policy().front.hypervolume() > 900
-    )
+@pytest.mark.parametrize(("scalarization", "reaches"), [("chebyshev", True), ("linear", False)])
+def test_only_chebyshev_weights_reach_the_concave_part(scalarization, reaches):
+    config = {"scalarization": scalarization, "archive": False, "front_snapshots": 0, "gamma": 1}
+    found = points(trained("ScalarizedQ", Corridor, 5_000, **config).get_policy())
+    assert found == list(Corridor.FRONT if reaches else Corridor.FRONT[::2])
 
 
 @pytest.mark.parametrize(("name", "steps", "least"), [("MOSARSA", 100_000, 1_000), ("HBMORL", 60_000, 1_050)])

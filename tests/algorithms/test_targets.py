@@ -178,15 +178,15 @@ def test_a_collected_return_bounds_the_target_from_below():
 
 
 @pytest.mark.parametrize(("sample", "expected"), [(1, [3, 1, -9]), (0, [4, 2, 0])])
-def test_pdqn_with_the_published_estimator(sample, expected):
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2]])
+def test_pdqn_with_the_published_estimator(sample, expected, order):
     """Each action's ND is the line a + b = c, so its Q-set is a + b = sum(R) + gamma c: 4, 3 and 18."""
     model = make(SampledModel, 3)
     model.worst, model._ramps = np.array(-9.0), lambda samples: samples
     model.network.last_objective = lambda states, samples: states - samples[..., 0]
     batch = batch_of(model)
-    states, rewards = (
-        constant(each)(batch.next_features) for each in ([[4], [0], [0]], [[2, 0], [0, 3], [9, 9]])
-    )
+    outputs = constant(np.array([[2, 0, 4], [0, 3, 0], [9, 9, 0]])[order])(batch.next_features)
+    rewards, states = outputs[..., :2], outputs[..., 2:]
     values = model.backup(states, rewards, torch.full((3, 1, 1), float(sample)), batch)
     np.testing.assert_allclose(values[batch.next_rows, 0], expected)
 
