@@ -16,7 +16,7 @@ env_config = {
     "flows": [{"seed": seed} for seed in range(1, 9)],
     "evaluation_flows": [{"seed": 0}],
 }
-guests = {
+modules = {
     "dqn": RLModuleSpec(
         module_class=DefaultDQNTorchRLModule,
         model_config={"fcnet_hiddens": [64], "reward_weights": [0.02, 0.02]},
@@ -27,7 +27,7 @@ config = (
     rllib_pareto.PDQNConfig()
     .environment("CityFlow", env_config=env_config)
     .multi_agent(policies=set(POLICY_OF.values()), policy_mapping_fn=lambda agent, *_, **__: POLICY_OF[agent])
-    .rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=guests))
+    .rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=modules))
     .debugging(seed=0)
 )
 with rllib_pareto.local_ray():

@@ -20,7 +20,7 @@ def _weight(score: float, best: float, temperature: float) -> float:
 
 @njit(cache=True)
 def _shares(scores: np.ndarray, epsilon: float, temperature: float) -> tuple[float, float, float]:
-    """The best score, the chance that every allowed action has, and what a unit of weight adds to it."""
+    """The best score, the probability that every allowed action has, and what a unit of weight adds to it."""
     best, allowed, total = -np.inf, 0, 0.0
     for score in scores:
         best = max(best, score)

@@ -47,6 +47,12 @@ def test_pdqn_finds_the_concave_part_of_deep_sea_treasure():
     assert policy.front.hypervolume() > 1_090  # the extremes give 762, and all ten 1,155
 
 
+def test_self_imitation_outlives_a_small_replay():
+    algorithm = trained("PDQN", Corridor, 2_500, replay_capacity=500, **TINY_NETWORK)
+    before, after = (algorithm.train()["learners"]["default_policy"]["imitated_rows"] for _ in range(2))
+    assert after > before
+
+
 @pytest.mark.parametrize(
     "config",
     [
