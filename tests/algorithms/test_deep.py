@@ -96,6 +96,20 @@ def test_traffic_learns_a_trade_off_and_beats_a_fixed_plan(signals):
     )
 
 
+def test_traffic_learns_to_pay_for_a_switch_that_helps_only_later():
+    """A switch gives no green within its own step, so a learner that does not look ahead never makes one."""
+    env_config = ONE_JUNCTION | {"episode_seconds": 600, "decision_interval": 5, "clearance": 5}
+    env_config["objectives"] = ["waiting", "switches"]
+
+    def travel_time(**config):
+        algorithm = build("PDQN", "CityFlow", env_config=env_config, front_snapshots=0, **config)
+        return train(algorithm, 1_400)["traffic"]["travel_time"]
+
+    rule = evaluate_controllers(env_config, ["max_pressure"]).metrics[0]["travel_time"]
+    assert travel_time() < 1.03 * rule
+    assert travel_time(gamma=0.01) > 1.5 * rule
+
+
 def test_a_target_between_points_is_labelled_as_an_estimate_and_survives_a_save(signals, tmp_path):
     policy = signals[0].get_policy()
     agent = policy.select(target=0.6 * policy.front.points[0] + 0.4 * policy.front.points[1])

@@ -75,7 +75,7 @@ def test_pql():
     assert {explorer.start([0], model.encode([seen(model, 0)]))[0] for _ in range(60)} == {0, 1, 3}
 
 
-NEXT_Q = np.array([(4, 1), (0, 6), (9, 9), (1, 0), (2, 2)])
+NEXT_Q = np.array([(4, 1), (0, 6), (5, 5), (1, 0), (2, 2)])
 OWN_Q = np.array([4, 1.5])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rllib_pareto import Front, compare, load_policy, merge_fronts
-from tests.helpers import SMALL, SMALL_FRONT
+from tests.helpers import SMALL, SMALL_FRONT, build
 from tests.report.runs import logged, really_trained, validated
 
 
@@ -63,6 +63,17 @@ def test_means_and_intervals_use_one_reference_point(tmp_path):
     assert curve["hypervolume"].tolist() == pytest.approx([2, 2, 8 / 3, 4])
     assert len(comparison.plot().axes[0].lines) == 2
     assert compare(tmp_path, ref_point=[0, 0], reference_front=[[2, 5]]).table["igd"][1] == 3
+
+
+def test_the_results_of_train_loops_compare(ray_session):
+    def run(name, seed):
+        algorithm = build(name, seed=seed)
+        return [algorithm.train() for _ in range(2)]
+
+    runs = {"sets": [run("PQL", 0), run("PQL", 1)], "vectors": [run("MOQ", 0)]}
+    table = compare(runs).table
+    assert table[["group", "runs"]].values.tolist() == [["sets", 2], ["vectors", 1]]
+    assert table["hypervolume"][1] == runs["vectors"][0][-1]["pareto"]["hypervolume"]
 
 
 def test_groups_follow_the_settings_and_weights_pool(tmp_path):
