@@ -1,6 +1,6 @@
-"""The built-in traffic engine beside the real CityFlow: speed, agreement and scaling.
+"""The built-in traffic engine beside the real CityFlow: speed, agreement, scaling and the signal rules.
 
-python -m benchmarks.simulation [speed] [agreement] [scaling] [--repeats N]
+python -m benchmarks.simulation [speed] [episodes] [agreement] [scaling] [rules] [--scenarios NAME ...]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from benchmarks.tables import HAS_CITYFLOW, Row, cpu_milliseconds, print_table, print_versions, spread
 from rllib_pareto.traffic import Engine, SignalControl
@@ -39,10 +40,11 @@ def compare(runs: list[Callable[[], Any]], repeats: int) -> Row:
     return cells
 
 
-def scenarios() -> dict[str, Scenario]:
+def scenarios(wanted: list[str] | None) -> dict[str, Scenario]:
     """The default grid, and the named scenarios that are on this machine."""
     names = [*datasets.local_folders(), *filter(datasets.is_downloaded, datasets.DATASETS)]
-    return {"generated 2x2": load_scenario()} | {name: load_scenario(name) for name in names}
+    named = {name: load_scenario(name) for name in names if not wanted or name in wanted}
+    return {"generated 2x2": load_scenario()} | named
 
 
 def run_steps(engine: Any, changes: dict[int, list[tuple[str, int]]]) -> None:
@@ -53,15 +55,13 @@ def run_steps(engine: Any, changes: dict[int, list[tuple[str, int]]]) -> None:
         engine.next_step()
 
 
-def bare_cityflow(scenario: Scenario, fixed_plan: bool) -> Any:
-    return open_cityflow(
-        scenario.network, scenario.demand().flows, scenario.interval, fixed_plan, lane_change=False
-    )
+def bare_cityflow(scenario: Scenario, flows: list[formats.Flow], fixed_plan: bool) -> Any:
+    return open_cityflow(scenario.network, flows, scenario.interval, fixed_plan, lane_change=False)
 
 
-def next_step_rows(repeats: int) -> Iterator[Row]:
+def next_step_rows(repeats: int, wanted: list[str] | None) -> Iterator[Row]:
     yield ["Scenario", "Built-in, ms", *(["CityFlow, ms", "Ratio"] if HAS_CITYFLOW else [])]
-    for name, scenario in scenarios().items():
+    for name, scenario in scenarios(wanted).items():
         with tempfile.TemporaryDirectory() as folder:
             config = formats.Config(1.0, 0, f"{folder}/", "roadnet", "flow", False, False)
             Path(folder, "config").write_bytes(msgspec.json.encode(config))
@@ -69,7 +69,7 @@ def next_step_rows(repeats: int) -> Iterator[Row]:
             Path(folder, "flow").write_bytes(scenario.flow.content)
             engines = [
                 Engine(Path(folder, "config")),
-                *([bare_cityflow(scenario, True)] if HAS_CITYFLOW else []),
+                *([bare_cityflow(scenario, scenario.demand().flows, True)] if HAS_CITYFLOW else []),
             ]
         yield [name, *compare([partial(run_steps, engine, {}) for engine in engines], repeats)]
 
@@ -84,6 +84,7 @@ def demand_episode(task: SignalControl) -> list[Any]:
 
 
 def replay_episode(task: SignalControl, actions: list[Any]) -> None:
+    task.reset(1)  # or the last run's draw of fresh traffic would be used again
     task.reset(0)
     for action in actions:
         task.step(action)
@@ -106,17 +107,23 @@ def actions_and_phase_changes(task: SignalControl) -> tuple[list[Any], dict[int,
     }
 
 
-def episode_rows(repeats: int) -> Iterator[Row]:
+def listed_flows(task: SignalControl) -> list[formats.Flow]:
+    """The current episode's vehicles, as the entries of a flow file."""
+    flows, trips = task.simulation.demand.flows, task.simulation.state.trips[["flow", "step"]].tolist()
+    return [replace(flows[flow], interval=2.0, start_time=step, end_time=step) for flow, step in trips]
+
+
+def episode_rows(repeats: int, wanted: list[str] | None) -> Iterator[Row]:
     peers = ["Env on CityFlow, ms", "Ratio", "CityFlow's steps alone, ms", "Ratio"]
     yield ["Scenario", "Env on built-in, ms", *(peers if HAS_CITYFLOW else [])]
-    for name, scenario in scenarios().items():
-        config = {"scenario": {"roadnet": scenario.roadnet.pack(), "flow": scenario.flow.pack()}}
+    for name, scenario in scenarios(wanted).items():
+        config = {"scenario": {} if scenario.grid else name}
         task = SignalControl(config)
         actions, changes = actions_and_phase_changes(task)
         runs = [partial(replay_episode, task, actions)]
         if HAS_CITYFLOW:
             runs.append(partial(replay_episode, SignalControl(config | {"engine": "cityflow"}), actions))
-            runs.append(partial(run_steps, bare_cityflow(scenario, False), changes))
+            runs.append(partial(run_steps, bare_cityflow(scenario, listed_flows(task), False), changes))
         yield [name, *compare(runs, repeats)]
 
 
@@ -131,10 +138,21 @@ def agreement_rows(networks: int) -> Iterator[Row]:
     yield [str(networks), str(sum(difference < 1e-6 for difference in differences)), f"{max(differences):g}"]
 
 
+def audit_rows(networks: int) -> Iterator[Row]:
+    """The tests' audit, on more networks. A breach raises."""
+    from tests.traffic.test_rules import audit_random_task
+
+    yield ["Engine", "Random tasks without a breach", "Of them, with a red of exactly `max_red`"]
+    for engine in ["builtin", "cityflow"] if HAS_CITYFLOW else ["builtin"]:
+        with tempfile.TemporaryDirectory() as folder:
+            shares = [audit_random_task(Path(folder), 1000 + seed, engine) for seed in range(networks)]
+        yield [engine, str(sum(share > 0 for share in shares)), str(shares.count(1))]
+
+
 def scaling_row(size: int, repeats: int) -> Row:
     demand_episode(SignalControl({"scenario": {"rows": 1, "columns": 1, "seed": 1}}))  # loads the kernels
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    task = SignalControl({"scenario": {"rows": size, "columns": size}})
+    task = SignalControl({"scenario": {"rows": size, "columns": size}, "protocol": "thesis"})
     set_up, running = time.process_time() - start, []
     task.watchers.append(lambda simulation: running.append(len(simulation.running)))
     actions = demand_episode(task)
@@ -173,7 +191,8 @@ def scaling_rows(repeats: int) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["scaling", "speed", "agreement"])
+    parser.add_argument("parts", nargs="*", default=["scaling", "speed", "episodes", "agreement", "rules"])
+    parser.add_argument("--scenarios", nargs="*", help="By default all that are on this machine.")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--networks", type=int, default=100)
     arguments = parser.parse_args()
@@ -181,10 +200,13 @@ def main() -> None:
     if "scaling" in arguments.parts:
         print_table("Generated grids", scaling_rows(arguments.repeats))
     if "speed" in arguments.parts:
-        print_table("3,600 calls of `next_step()`", next_step_rows(arguments.repeats))
-        print_table("A whole env episode", episode_rows(arguments.repeats))
+        print_table("3,600 calls of `next_step()`", next_step_rows(arguments.repeats, arguments.scenarios))
+    if "episodes" in arguments.parts:
+        print_table("A whole env episode", episode_rows(arguments.repeats, arguments.scenarios))
     if "agreement" in arguments.parts and HAS_CITYFLOW:
         print_table("Agreement with CityFlow", agreement_rows(arguments.networks))
+    if "rules" in arguments.parts:
+        print_table("Audit of the signal rules", audit_rows(arguments.networks))
 
 
 if __name__ == "__main__":

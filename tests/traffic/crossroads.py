@@ -5,6 +5,7 @@ covered 25 + 10 (t - 5) m after t >= 5 s. Phase 0 serves right turns only, phase
 straight, and phase 2 (action 1) north-south straight.
 """
 
+from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.scenario.generator import Grid, generate_roadnet
 from tests.traffic.irregular import write_scenario
 
@@ -22,6 +23,13 @@ CAR = {
     "maxNegAcc": 4.5,
     "usualNegAcc": 4.5,
 }
+
+
+THESIS = {"protocol": "thesis"}  # no signal rules, and the flows exactly as they are written
+
+
+def thesis_task(env_config=None):
+    return SignalControl(THESIS | (env_config or {}))
 
 
 def grid_roadnet(rows=1, columns=1, **options):

@@ -8,8 +8,18 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rllib_pareto.traffic import Engine, SignalControl, limits
-from tests.traffic.crossroads import CENTRE, EASTWARD, NORTHWARD, car, grid_roadnet, node, stream, write
+from rllib_pareto.traffic import Engine, limits
+from tests.traffic.crossroads import (
+    CENTRE,
+    EASTWARD,
+    NORTHWARD,
+    car,
+    grid_roadnet,
+    node,
+    stream,
+    thesis_task,
+    write,
+)
 
 REMOVE = object()
 LINK = ("roadLinks", 0)
@@ -113,7 +123,7 @@ def test_oversized_scenarios_are_refused(tmp_path):
         Engine(write(tmp_path, [], roadnet))
     for grid in ({"rows": 1000, "columns": 1000}, {"vehicles_per_hour": 1e5}):
         with pytest.raises(ValueError, match="limit"):
-            SignalControl({"scenario": grid})
+            thesis_task({"scenario": grid})
 
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 300))
@@ -150,7 +160,7 @@ def runs_or_names_the_file(folder, engine):
         city = Engine(folder / "config.json", engine=engine)
         for _ in range(60):
             city.next_step()
-        task = SignalControl({"scenario": folder, "engine": engine, "episode_seconds": 60})
+        task = thesis_task({"scenario": folder, "engine": engine, "episode_seconds": 60})
         for action in (0, 1, 0):
             observations, _, _ = task.step([action] * len(task.agents))
         assert all(observation in task.observation_space for observation in observations)

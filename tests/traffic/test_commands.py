@@ -20,11 +20,12 @@ def invoke(*arguments):
 
 def test_the_thesis_table(reference, tmp_path, engine):
     csv = tmp_path / "table.csv"
-    invoke(
-        "baselines", "--scenario", "hangzhou_1x1", "--protocol", "thesis", "--engine", engine, "--csv", csv
-    )
+    options = ["--scenario", "hangzhou_1x1", "--protocol", "thesis", "--engine", engine, "--csv", csv]
+    names = [word for name in ("fixed_time", "sotl", "max_pressure") for word in ("--controller", name)]
+    invoke("baselines", *options, *([] if engine == "builtin" else [*names, "--no-tune"]))
     table = pd.read_csv(csv, index_col="controller")[["travel_time", "speed_score", "lane_exits", "finished"]]
-    assert table.round(4).T.to_dict("list") == {
+    assert ("max_pressure tuned" in table.index) == (engine == "builtin")
+    assert table.iloc[:3].round(4).T.to_dict("list") == {
         "fixed_time": [558.8368, 0.2180, 3313, 1655],
         "sotl": [304.3209, 0.2758, 3899, 1944],
         "max_pressure": [131.9104, 0.4245, 4327, 2156],
@@ -35,15 +36,28 @@ def test_generate_check_and_run(tmp_path):
     folder, csv = tmp_path / "town", tmp_path / "table.csv"
     invoke("scenario", "generate", folder, "--rows", 1, "--columns", 3, "--seed", 4)
     assert "agents: 3\n" in invoke("scenario", "check", folder / "config.json")
-    options = ["--controller", "demand", "--sweep", 2, "--generations", 1, "--population", 2, "--csv", csv]
+    options = [
+        "--controller",
+        "demand",
+        "--no-tune",
+        "--sweep",
+        2,
+        "--generations",
+        1,
+        "--population",
+        2,
+        "--csv",
+        csv,
+    ]
     assert "max_pressure ns=1 ew=2" in invoke(
-        "baselines", "--scenario", folder, "--episode-seconds", 200, *options
+        "baselines", "--scenario", folder, "--protocol", "coordlight", "--episode-seconds", 200, *options
     )
     table = pd.read_csv(csv)
     expected = evaluate_controllers(
-        {"scenario": {"rows": 1, "columns": 3, "seed": 4}, "episode_seconds": 200}, ["demand"]
+        {"scenario": {"rows": 1, "columns": 3, "seed": 4}, "protocol": "coordlight", "episode_seconds": 200},
+        ["demand"],
     )
-    assert table["return_waiting"][0] == pytest.approx(expected.column("waiting")[0])
+    assert table["return_delay"][0] == pytest.approx(expected.column("delay")[0])
     assert table["controller"].iloc[-1].startswith("fixed_time ")
     with pytest.raises(FileExistsError, match=r"roadnet\.json"):
         invoke("scenario", "generate", folder)

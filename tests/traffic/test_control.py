@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pytest
 
-from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.observation import SECONDS_PER_UNIT, VEHICLES_PER_UNIT, split
 from tests.traffic.crossroads import (
     CENTRE,
@@ -13,6 +12,7 @@ from tests.traffic.crossroads import (
     grid_roadnet,
     node,
     stream,
+    thesis_task,
     without_road,
     write,
 )
@@ -25,7 +25,7 @@ EAST_STRAIGHT, NORTH_STRAIGHT = 1, 3  # among the controlled movements
 @pytest.fixture
 def make(tmp_path, engine):
     def make(flows, roadnet=None, **env_config):
-        return SignalControl({"scenario": write(tmp_path, flows, roadnet), "engine": engine, **env_config})
+        return thesis_task({"scenario": write(tmp_path, flows, roadnet), "engine": engine, **env_config})
 
     return make
 
@@ -105,9 +105,9 @@ def test_the_greens_of_the_data_sets(reference):
     expected = dict.fromkeys(["hangzhou_1x1", "hangzhou_4x4", "jinan_3x4", "manhattan_16x3"], (eight,))
     expected |= dict.fromkeys(["los_angeles_1x4", "atlanta_1x5"], (eight[:2], eight[:4]))
     for name, greens in expected.items():
-        junctions = SignalControl({"scenario": name, "episode_seconds": 20}).junctions
+        junctions = thesis_task({"scenario": name, "episode_seconds": 20}).junctions
         assert {tuple(junction.greens) for junction in junctions} == set(map(tuple, greens))
-        assert {phase for junction in junctions for phase in junction.clearances} == {0}
+        assert {phase for junction in junctions for row in junction.clearances for phase in row} == {0}
 
 
 def test_greens_and_clearance_can_be_chosen(make):
@@ -188,15 +188,6 @@ def test_oversaturation_loses_no_vehicle_and_hides_no_queue(make):
     assert rewards["waiting"] < -590
 
 
-def test_max_red_forces_service_through_the_mask(make):
-    task = make([car(NORTHWARD)], max_red=60, observation="queues")
-    assert task.masked
-    assert play(task, [0, 0])[0][0, -8:].all()
-    assert np.flatnonzero(play(task, [0])[0][0, -8:]).tolist() == [1, 6]
-    assert play(task, [0])[0][0, -8:].all()
-    assert task.readings.green == [1]
-
-
 def test_three_and_four_arms_share_one_space(make):
     task = make([], without_road(grid_roadnet(1, 2), "road_1_1_1", "road_1_2_3"))
     movements, serves, mask = split(task.reset())
@@ -227,13 +218,13 @@ def test_engines_give_the_same_episode(tmp_path, cityflow, seed):
         "objectives": ALL_OBJECTIVES,
         "episode_seconds": 300,
     }
-    ours, real = (SignalControl(config | {"engine": name}) for name in ("builtin", "cityflow"))
+    ours, real = (thesis_task(config | {"engine": name}) for name in ("builtin", "cityflow"))
     np.testing.assert_allclose(random_episode(ours, 9), random_episode(real, 9), atol=1e-6)
     assert ours.metrics() == pytest.approx(real.metrics())
 
 
 def test_an_episode_depends_on_seed_and_actions_alone(engine):
-    task = SignalControl({"scenario": {"rows": 1, "lanes": 2}, "engine": engine, "episode_seconds": 200})
+    task = thesis_task({"scenario": {"rows": 1, "lanes": 2}, "engine": engine, "episode_seconds": 200})
     first = random_episode(task, 2**31 - 1)
     assert task.is_random
     assert not np.array_equal(random_episode(task, 3), first)
@@ -242,7 +233,7 @@ def test_an_episode_depends_on_seed_and_actions_alone(engine):
 
 def test_recording_does_not_change_the_episode(tmp_path):
     plain, recorded = (
-        SignalControl({"episode_seconds": 90} | more) for more in ({}, {"replay": tmp_path / "out"})
+        thesis_task({"episode_seconds": 90} | more) for more in ({}, {"replay": tmp_path / "out"})
     )
     frames = recorded.record()
     assert not plain.is_random
@@ -254,7 +245,7 @@ def test_recording_does_not_change_the_episode(tmp_path):
 
 
 def test_a_pickled_task_carries_on_exactly():
-    task = SignalControl({"objectives": ALL_OBJECTIVES})
+    task = thesis_task({"objectives": ALL_OBJECTIVES})
     play(task, [0, 1, 2])
     copy = pickle.loads(pickle.dumps(task))
     np.testing.assert_equal(play(copy, [3, 0]), play(task, [3, 0]))
@@ -278,10 +269,10 @@ def test_flows_take_turns_and_evaluation_has_its_own():
         play(task, [0] * 5)
         return task.metrics()["spawned"]
 
-    task = SignalControl(config)
+    task = thesis_task(config)
     counts = [spawned(task), spawned(task), spawned(task), spawned(task, 7), spawned(task)]
     assert counts == [0, counts[1], 0, counts[1], 0]
-    assert 0 < 5 * counts[1] < spawned(SignalControl(config | {"evaluation": True}))
+    assert 0 < 5 * counts[1] < spawned(thesis_task(config | {"evaluation": True}))
 
 
 def test_own_objectives_observations_metrics_and_groups(make):
@@ -344,4 +335,4 @@ def test_bad_actions(make, actions, message):
 )
 def test_bad_settings(env_config, message):
     with pytest.raises(ValueError, match=message):
-        SignalControl(env_config)
+        thesis_task(env_config)

@@ -7,9 +7,19 @@ import sys
 
 import pytest
 
-from rllib_pareto.traffic import Engine, SignalControl
+from rllib_pareto.traffic import Engine
 from rllib_pareto.traffic.scenario.generator import Grid, write_scenario
-from tests.traffic.crossroads import CENTRE, EASTWARD, NORTHWARD, car, grid_roadnet, node, stream, write
+from tests.traffic.crossroads import (
+    CENTRE,
+    EASTWARD,
+    NORTHWARD,
+    car,
+    grid_roadnet,
+    node,
+    stream,
+    thesis_task,
+    write,
+)
 from tests.traffic.irregular import largest_difference, write_irregular
 
 
@@ -184,7 +194,7 @@ def test_generated_files_load_in_the_real_cityflow(tmp_path, cityflow):
 def test_missing_cityflow_names_both_remedies(monkeypatch):
     monkeypatch.setitem(sys.modules, "cityflow", None)
     with pytest.raises(ImportError, match=r"pip install.*builtin"):
-        SignalControl({"engine": "cityflow"})
+        thesis_task({"engine": "cityflow"})
 
 
 def test_lane_changing_is_never_ignored(tmp_path, monkeypatch):
@@ -199,7 +209,7 @@ def test_lane_changing_is_never_ignored(tmp_path, monkeypatch):
 def test_lane_changing_runs_on_cityflow(tmp_path, cityflow):
     flows = [stream(EASTWARD, 2), stream(NORTHWARD, 3)]
     config = write(tmp_path, flows, grid_roadnet(lanes=2), laneChange=True)
-    task = SignalControl({"scenario": config, "episode_seconds": 400})
+    task = thesis_task({"scenario": config, "episode_seconds": 400})
     for decision in range(task.horizon):
         task.step([decision // 2 % 2])
     metrics, real = task.metrics(), task.simulation.real
@@ -210,7 +220,7 @@ def test_lane_changing_runs_on_cityflow(tmp_path, cityflow):
 def test_cityflow_is_reused_and_never_destroyed(tmp_path, cityflow):
     identities = set()
     for _ in range(20):
-        task = SignalControl({"scenario": write(tmp_path, [car(EASTWARD)]), "engine": "cityflow"})
+        task = thesis_task({"scenario": write(tmp_path, [car(EASTWARD)]), "engine": "cityflow"})
         task.step([0])
         identities.add(id(task.simulation.real))
         assert task.simulation.real.get_current_time() == 20

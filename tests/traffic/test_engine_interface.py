@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from rllib_pareto import traffic
-from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.engines.choice import ENGINES
 from rllib_pareto.traffic.engines.interface import Simulation
 from rllib_pareto.traffic.engines.state import empty_state
 from rllib_pareto.traffic.network.records import NONE
-from tests.traffic.crossroads import NORTHWARD, car, write
+from tests.traffic.crossroads import NORTHWARD, car, thesis_task, write
 
 
 class OneCar(Simulation):
@@ -46,7 +45,7 @@ class OneCar(Simulation):
 def test_a_third_engine_gets_signals_objectives_observations_metrics_and_replays(tmp_path, monkeypatch):
     monkeypatch.setitem(ENGINES, "one_car", OneCar)
     config = {"scenario": write(tmp_path, [car(NORTHWARD)]), "engine": "one_car", "replay": tmp_path}
-    task = SignalControl(config | {"objectives": ["waiting", "max_wait"], "observation": "queues"})
+    task = thesis_task(config | {"objectives": ["waiting", "max_wait"], "observation": "queues"})
     for _ in range(2):
         task.reset()
         observations, rewards, _ = task.step([0])

@@ -6,7 +6,9 @@ from rllib_pareto.envs.traffic import CityFlow, CityFlowSingle
 
 
 def test_multi_agent_env(engine):
-    env = CityFlow({"engine": engine, "episode_seconds": 60, "reward_weights": [0.25, 2]})
+    env = CityFlow(
+        {"protocol": "thesis", "engine": engine, "episode_seconds": 60, "reward_weights": [0.25, 2]}
+    )
     check_multiagent_environments(env)
     observations, _ = env.reset(seed=0)
     for step in range(3):

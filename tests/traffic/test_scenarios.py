@@ -10,16 +10,15 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.scenario import absolute, datasets, load_scenario, pack
 from rllib_pareto.traffic.scenario.generator import Grid, generate_flow
-from tests.traffic.crossroads import EASTWARD, NORTHWARD, car, stream, write
+from tests.traffic.crossroads import EASTWARD, NORTHWARD, car, stream, thesis_task, write
 
 FLOWS = [stream(EASTWARD, 5), car(NORTHWARD, 3)]
 
 
 def outcome(seed=0, **env_config):
-    task = SignalControl({"episode_seconds": 100, **env_config})
+    task = thesis_task({"episode_seconds": 100, **env_config})
     task.reset(seed)
     for _ in range(task.horizon):
         task.step([0] * len(task.agents))
@@ -124,10 +123,13 @@ def served(city, tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), partial(Handler, directory=city))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     files = [
-        datasets.Download(name, hashlib.sha256((city / name).read_bytes()).hexdigest())
+        datasets.Download(
+            f"http://127.0.0.1:{server.server_port}/{name}",
+            hashlib.sha256((city / name).read_bytes()).hexdigest(),
+        )
         for name in ("roadnet.json", "flow.json")
     ]
-    town = datasets.Dataset("A town", f"http://127.0.0.1:{server.server_port}", *files, "its surveyors")
+    town = datasets.Dataset("A town", *files, "its surveyors")
     monkeypatch.setattr(datasets, "DATASETS", {"town": town})
     monkeypatch.setattr(datasets, "cache_folder", (tmp_path / "cache").joinpath)
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rllib_pareto.traffic import Engine, SignalControl
+from rllib_pareto.traffic import Engine
 from rllib_pareto.traffic.task.checking import check_scenario
-from tests.traffic.crossroads import EASTWARD, car, grid_roadnet, stream, write
+from tests.traffic.crossroads import EASTWARD, car, grid_roadnet, stream, thesis_task, write
 from tests.traffic.irregular import largest_difference, write_irregular
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no vehicle can drive")
@@ -48,7 +48,7 @@ def test_the_entry_draws_two_numbers_once_and_is_then_off_for_good(tmp_path, eng
 
 
 def test_every_episode_of_a_task_is_cityflows_first_run(tmp_path, engine):
-    task = SignalControl(
+    task = thesis_task(
         {"scenario": write_with(tmp_path, ROUTES[0]), "engine": engine, "decision_interval": 80}
     )
     frames, lanes = task.record(), task.geometry()["lanes"]
@@ -74,7 +74,7 @@ def test_engines_agree_on_irregular_networks_with_such_entries(cityflow, tmp_pat
         assert largest_difference(config) < 1e-6
     metrics = []
     for engine in ("builtin", "cityflow", "cityflow"):
-        task = SignalControl({"scenario": config, "engine": engine, "episode_seconds": 200})
+        task = thesis_task({"scenario": config, "engine": engine, "episode_seconds": 200})
         task.reset(3)
         for decision in range(task.horizon):
             task.step([decision % 2] * len(task.agents))

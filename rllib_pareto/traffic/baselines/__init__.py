@@ -1,35 +1,25 @@
 """Classical signal control, scored as a `Front` in the same terms as a learner."""
 
 from rllib_pareto.traffic.baselines.scoring import (
-    EPISODES_IF_RANDOM,
-    GAMMA,
-    PROTOCOLS,
     SWEPT,
-    Protocol,
-    Task,
     as_task,
-    choose_protocol,
-    episode_seeds,
     evaluate_controllers,
     run_episode,
     sweep,
     swept_groups,
     weighted_controllers,
 )
+from rllib_pareto.traffic.baselines.tuning import best_controller, describe_settings, tune_controllers
 
 __all__ = [
-    "EPISODES_IF_RANDOM",
-    "GAMMA",
-    "PROTOCOLS",
     "SWEPT",
-    "Protocol",
-    "Task",
     "as_task",
-    "choose_protocol",
-    "episode_seeds",
+    "best_controller",
+    "describe_settings",
     "evaluate_controllers",
     "run_episode",
     "sweep",
     "swept_groups",
+    "tune_controllers",
     "weighted_controllers",
 ]

@@ -12,8 +12,8 @@ from pymoo.operators.repair.rounding import RoundingRepair
 from pymoo.optimize import minimize
 
 from rllib_pareto.pareto import Front
-from rllib_pareto.traffic.baselines.controllers import FixedTime
-from rllib_pareto.traffic.baselines.scoring import episode_seeds, evaluate_controllers
+from rllib_pareto.traffic.baselines.pretimed import FixedTime
+from rllib_pareto.traffic.baselines.scoring import as_task, episode_seeds, evaluate_controllers
 from rllib_pareto.traffic.task.control import SignalControl
 
 SHORTEST_GREEN = 5  # a shorter one is skipped
@@ -56,7 +56,7 @@ def search_plans(
     """
     if population < 2 or generations < 1:
         raise ValueError("The search needs a population of at least 2, and at least 1 generation")
-    task = SignalControl({**(env_config or {}), "evaluation": True})
+    task = as_task({**(env_config or {}), "evaluation": True})
     picking_seed = episode_seeds(task, episodes, seed).stop
     task.use_stream("validation")
     # Even plans of every cycle length, then uneven ones: in a uniform sample few plans have a short cycle.
@@ -77,7 +77,7 @@ def search_plans(
     task.use_stream("evaluation")
     front = evaluate_controllers(task, {label: plans[label] for label in picked.labels}, episodes, seed)
     picking_data, scoring_data = task.stream_data("validation"), task.stream_data("evaluation")
-    if set(picking_data) & set(scoring_data):
+    if set(picking_data or ()) & set(scoring_data or ()):
         front.scored_on += ", which also picked the plans" + (" on other seeds" if task.is_random else "")
     if task.is_random or picking_data != scoring_data:
         front.validation = picked

@@ -2,57 +2,30 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rllib_pareto.pareto import Front
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.outcomes import Outcome, summarise
-from rllib_pareto.traffic.baselines.controllers import (
-    CONTROLLERS,
-    Controller,
-    FixedTime,
-    MaxPressure,
-    Sotl,
-    make_controller,
-)
+from rllib_pareto.traffic.baselines.controllers import CONTROLLERS, make_controller
+from rllib_pareto.traffic.baselines.decisions import Controller
 from rllib_pareto.traffic.task.control import SignalControl
 
-GAMMA = 0.8  # the learners' default on traffic
 EPISODES_IF_RANDOM = 5
 SWEPT = ("max_pressure", "demand")
 
 Task = SignalControl | Mapping[str, Any] | None
 
 
-class Protocol(NamedTuple):
-    env_config: dict[str, Any]
-    controllers: dict[str, Controller]
-
-
-PROTOCOLS = {
-    "default": Protocol({}, {name: make_controller(name) for name in CONTROLLERS}),
-    # The classical rows of Table 3.3 in da Silva (2023).
-    "thesis": Protocol(
-        {"decision_interval": 20, "clearance": 3},
-        {"fixed_time": FixedTime(58), "sotl": Sotl(), "max_pressure": MaxPressure(min_green=20)},
-    ),
-}
-
-
-def choose_protocol(name: str, only: Sequence[str] | None = None) -> Protocol:
-    """A copy of a protocol, with `only` those controllers if any are named."""
-    if name not in PROTOCOLS:
-        raise unknown_name("protocol", name, PROTOCOLS)
-    env_config, controllers = PROTOCOLS[name]
-    chosen = {label: controllers.get(label) or make_controller(label) for label in only or controllers}
-    return Protocol(dict(env_config), chosen)
-
-
 def as_task(task: Task) -> SignalControl:
-    """From an `env_config`, the task on which a learner's front is scored."""
-    return task if isinstance(task, SignalControl) else SignalControl({"evaluation": True, **(task or {})})
+    """From an `env_config`, a task on its evaluation stream. Given only `flows`, it runs exactly those."""
+    if isinstance(task, SignalControl):
+        return task
+    env_config = dict(task or {})
+    scored = env_config.get("evaluation_flows") or env_config.get("flows")
+    return SignalControl({"evaluation": True, **env_config, "evaluation_flows": scored})
 
 
 def run_episode(task: SignalControl, controller: Controller, seed: int = 0) -> np.ndarray:
@@ -76,7 +49,7 @@ def evaluate_controllers(
     controllers: Mapping[str, Controller] | Iterable[str] = tuple(CONTROLLERS),
     episodes: int | None = None,
     seed: int = 0,
-    gamma: float = GAMMA,
+    gamma: float | None = None,
     on_progress: Callable[[], None] = lambda: None,
 ) -> Front:
     """A labelled point for each controller, dominated or not. `controllers` are names, or labelled ones."""
@@ -86,6 +59,7 @@ def evaluate_controllers(
     if not controllers:
         raise ValueError("There is no controller to evaluate")
     seeds, outcomes = episode_seeds(task, episodes, seed), []
+    gamma = task.default_gamma if gamma is None else gamma
     for controller in controllers.values():
         outcomes.append(
             [Outcome.of(run_episode(task, controller, seed), gamma, task.metrics()) for seed in seeds]
@@ -93,7 +67,8 @@ def evaluate_controllers(
         on_progress()
     front = summarise(outcomes, task.objectives)
     front.labels = list(controllers)
-    front.scored_on = f"{len(seeds)} episode{'s' if len(seeds) > 1 else ''} of the {task.stream} traffic"
+    traffic = f"{'fresh' if task.is_fresh else 'the'} {task.stream} traffic"
+    front.scored_on = f"{len(seeds)} episode{'s' if len(seeds) > 1 else ''} of {traffic}"
     return front
 
 

@@ -14,11 +14,11 @@ STATUS = record(
 )
 # An engine keeps `position`, `speed`, `track` and `kind` current from the moment a car is spawned. `admitted`
 # is the step in which it entered the network (until then NEVER), and `finished` the one in which it left
-# (until then NONE). `wait`, `metered_*` and `sampled_lane` belong to the task's meters, and the rest to
-# `World`. They share one record so that a step fetches each car from memory once.
+# (until then NONE). `wait`, `metered_*`, `approach` and `sampled_lane` belong to the task's meters, and
+# the rest to `World`. They share one record so that a step fetches each car from memory once.
 CAR = record(
     "position speed next_speed metered_speed",
-    "track next_track ahead kind blocker next_blocker wait metered_lane "
+    "track next_track ahead kind blocker next_blocker wait metered_lane approach "
     "behind cursor previous_track arrived admitted finished priority same_bucket sampled_lane",
 )
 

@@ -1,5 +1,6 @@
 """A checked flow file, laid out as the arrays that the kernels read."""
 
+import copy
 import hashlib
 from array import array
 
@@ -44,7 +45,7 @@ class TravelDemand:
         self.unroutable: dict[int, str] = {}  # the flows that are left out, and why
         router = Router(network)
         paths, starts = array("i"), array("i")
-        route_starts: dict[tuple[str, ...], tuple[int, int, int]] = {}
+        route_starts: dict[tuple[str, ...], tuple[int, int, int, int]] = {}
         for index, flow in enumerate(self.flows):
             if flow.route in route_starts:
                 continue
@@ -56,7 +57,8 @@ class TravelDemand:
                     continue
                 choices = router.paths(self.roads[flow.route])
                 limits.require_at_most(len(paths), limits.PATH_TRACKS, "lanes and links along the routes")
-            route_starts[flow.route] = (len(starts), len(choices), network.road_lanes[flow.route[0]].start)
+            first_road = network.road_lanes[flow.route[0]].start
+            route_starts[flow.route] = (len(starts), len(choices), first_road, len(self.roads[flow.route]))
             for path in choices:
                 starts.append(len(paths))
                 paths.extend(path)
@@ -71,7 +73,7 @@ class TravelDemand:
                 0,
                 0,
                 kinds.setdefault(flow.vehicle, len(kinds)),
-                *route_starts.get(flow.route, (0, 0, 0)),
+                *route_starts.get(flow.route, (0, 0, 0, 0)),
             )
             for flow in self.flows
         ]
@@ -79,6 +81,28 @@ class TravelDemand:
         self._start_times = np.array([flow.start_time for flow in self.flows], float)
         self._end_times = np.array([_end_time(flow) for flow in self.flows], float)
         self.has_lane_choice = bool((self._table["start_count"] > 1).any())
+        self.is_redrawn = False
+
+    def redrawn(self, flows: np.ndarray, seconds: np.ndarray) -> "TravelDemand":
+        """One vehicle of each of these flows, at these times. It shares the routes, so it is quick to make.
+
+        Only `trips` knows the new times: `document` and the entries of `flows` are those drawn from.
+        """
+        order = np.lexsort((flows, seconds))
+        drawn, flows = copy.copy(self), flows[order]
+        drawn.name, drawn.is_redrawn, drawn.unroutable = f"fresh traffic from {self.name}", True, {}
+        drawn.flows, drawn._table = [self.flows[flow] for flow in flows.tolist()], self._table[flows]
+        drawn._table["interval"] = np.finfo(float).max
+        drawn._start_times = drawn._end_times = seconds[order].astype(float)
+        return drawn
+
+    def roads_driven(self, trips: np.ndarray) -> int:
+        """The roads on the routes of these trips, added up."""
+        count = int(self._table["road_count"][trips["flow"]].sum(dtype=np.int64))
+        limits.require_at_most(
+            count, limits.ROADS_DRIVEN, f"{self.name}: roads on the routes of all vehicles"
+        )
+        return count
 
     def kinds(self, interval: float) -> np.ndarray:
         return np.array([_kind(vehicle, interval) for vehicle in self._vehicles], records.KIND)
@@ -104,6 +128,8 @@ class TravelDemand:
         flows = self._table.copy()
         flows["first_step"] = np.searchsorted(clock, self._start_times)
         flows["end_step"] = np.searchsorted(clock, self._end_times, side="right")
+        if self.is_redrawn:  # a time between two steps must not lose its vehicle
+            flows["end_step"] = np.minimum(flows["first_step"] + 1, steps)
         return flows
 
     def false_starts(self, interval: float, steps: int) -> np.ndarray:

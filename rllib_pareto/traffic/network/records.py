@@ -19,7 +19,7 @@ KIND = record(
 TRIP = record(integers="step flow number kind first_start start_count lane_order")
 # A vehicle without a route. It draws its random numbers and vanishes.
 FALSE_START = record(integers="step flow")
-FLOW = record("interval", "first_step end_step kind first_start start_count first_road")
+FLOW = record("interval", "first_step end_step kind first_start start_count first_road road_count")
 # `lane` is the track itself or the lane that a link leaves, and `rank` is 0 on a lane. `buffered` cars wait
 # to enter a lane, and `buffer_head` has waited longest. The built-in engine also keeps `approaching`, the car
 # that heads `lane` and takes this link next; `leaving`, the last car to drive off it; and `on_links`, the

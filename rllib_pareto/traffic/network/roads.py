@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate, chain
+from itertools import accumulate, chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,7 @@ class RoadNetwork:
         self.lane_ids = self.track_ids[: self.lane_count]
         self.conflicts = self._conflicts()
         self.tracks, self.lane_links = self._tracks()
+        self.change_phases = [_change_phases(node) for node in self.intersections]
         self.lights, self.phases, self.phase_serves = self._lights()
 
     def _check_names_and_size(self) -> None:
@@ -71,8 +72,9 @@ class RoadNetwork:
             limits.require_at_most(len(links), limits.LINKS_PER_INTERSECTION, f"lane links in {node.id!r}")
             segment_pairs += sum(len(link.points) or 11 for link in links) ** 2 // 2
             link_count += len(links)
-            phase_flags += len(node.road_links) * len(node.traffic_light.lightphases)
-        limits.require_at_most(phase_flags, limits.PHASE_FLAGS, "phases times road links")
+            phase_count = len(node.traffic_light.lightphases)
+            phase_flags += max(len(node.road_links), 1) * phase_count * (phase_count + 1) // 2
+        limits.require_at_most(phase_flags, limits.PHASE_FLAGS, "pairs of phases times road links")
         limits.require_at_most(link_count, limits.LINKS, "lane links")
         limits.require_at_most(segment_pairs, limits.SEGMENT_PAIRS, "pairs of lane link segments")
 
@@ -166,17 +168,17 @@ class RoadNetwork:
         return tracks, (by_lane + self.lane_count).astype(np.int32)
 
     def _lights(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each light gets one phase more than the file lists: all red, for those with no clearance phase."""
+        """Each light has the phases that the file lists, and then its `change_phases`."""
         lights: list[tuple[float, ...]] = []
         phases: list[tuple[float, int]] = []
         serves: list[bool] = []
-        for node, links in zip(self.intersections, self.links, strict=True):
+        for node, links, added in zip(self.intersections, self.links, self.change_phases, strict=True):
             listed = node.traffic_light.lightphases
             first_link = links[0].track if links else 0
             lights.append((0.0, 0, len(phases), len(listed), first_link, first_link + len(links)))
             for time, served in [
                 *((phase.time, set(phase.available_road_links)) for phase in listed),
-                (0.0, set()),
+                *((0.0, served) for served in added),
             ]:
                 phases.append((time, len(serves)))
                 serves += [movement in served for movement in range(len(node.road_links))]
@@ -189,6 +191,18 @@ class RoadNetwork:
                     f"{self.name}: the phases of intersection {node.id!r} last no time. "
                     "Give them a `time`, or set rlTrafficLight to true."
                 )
+
+
+def _change_phases(node: Intersection) -> dict[frozenset[int], int]:
+    """The phases that a light may need between two of its own, by the movements that they serve.
+
+    The first is all red. The others keep what two of its phases have in common.
+    """
+    listed = [frozenset(phase.available_road_links) for phase in node.traffic_light.lightphases]
+    distinct = dict.fromkeys(
+        [frozenset[int](), *(first & second for first, second in combinations(listed, 2))]
+    )
+    return {served: len(listed) + index for index, served in enumerate(distinct)}
 
 
 def _runs(sorted_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

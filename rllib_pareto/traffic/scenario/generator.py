@@ -61,6 +61,14 @@ class Grid(msgspec.Struct, frozen=True):
             if self.is_signalised((x, y)) or self.is_signalised(_next((x, y), heading)):
                 yield (x, y), heading
 
+    def entries(self) -> list[tuple[str, int]]:
+        """The id and the heading of each road on which traffic enters."""
+        return [
+            (_road_id(cell, heading), heading)
+            for cell, heading in self.roads()
+            if not self.is_signalised(cell)
+        ]
+
 
 def _next(cell: Cell, heading: int) -> Cell:
     step_x, step_y = _STEPS[heading % 4]
@@ -124,12 +132,12 @@ def generate_roadnet(grid: Grid) -> Document:
     return Document("generated roadnet", msgspec.json.encode(roadnet))
 
 
-def _arrival_times(grid: Grid, heading: int, random: np.random.Generator) -> list[int]:
+def arrival_times(grid: Grid, heading: int, random: np.random.Generator) -> np.ndarray:
     """Poisson arrivals whose rate peaks half way through."""
     side = 1 + grid.imbalance if heading in (EAST, WEST) else 1 - grid.imbalance
     seconds = np.arange(grid.seconds)
     profile = 1 - grid.peak * np.cos(2 * math.pi * seconds / grid.seconds)
-    return np.repeat(seconds, random.poisson(grid.vehicles_per_hour / 3600 * side * profile)).tolist()
+    return np.repeat(seconds, random.poisson(grid.vehicles_per_hour / 3600 * side * profile))
 
 
 def _route(grid: Grid, cell: Cell, heading: int, random: np.random.Generator) -> tuple[str, ...]:
@@ -152,7 +160,7 @@ def generate_flow(grid: Grid) -> Document:
         formats.Flow(car, _route(grid, cell, heading, random), 2.0, time, time)
         for cell, heading in grid.roads()
         if not grid.is_signalised(cell)
-        for time in _arrival_times(grid, heading, random)
+        for time in arrival_times(grid, heading, random).tolist()
     ]
     flows.sort(key=lambda flow: flow.start_time)
     return Document(f"generated flow {grid.seed}", msgspec.json.encode(flows))

@@ -6,8 +6,9 @@ from warnings import catch_warnings
 
 from rllib_pareto.traffic.engines.cityflow.guards import require_safe_flows
 from rllib_pareto.traffic.scenario.loading import load_scenario
-from rllib_pareto.traffic.task.junctions import plan_junctions
-from rllib_pareto.traffic.task.settings import Settings
+from rllib_pareto.traffic.task.junctions import plan_junctions, starved_movements
+from rllib_pareto.traffic.task.settings import read_settings
+from rllib_pareto.traffic.task.timing import rules_in_steps
 
 
 class Summary(NamedTuple):
@@ -20,7 +21,9 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
     scenario = load_scenario(source)
     with catch_warnings(action="ignore"):  # the summary has them
         network, demand = scenario.network, scenario.demand()
-    agents = [junction for junction in plan_junctions(network, Settings()) if junction.is_agent]
+    settings = read_settings({})
+    junctions = plan_junctions(network, settings)
+    agents = [junction for junction in junctions if junction.is_agent]
     trips = demand.trips(scenario.interval, max(round(seconds / scenario.interval), 1))
     facts = {
         "roadnet": network.name,
@@ -47,7 +50,10 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         )
     if scenario.lane_change:
         warnings.append("laneChange is true, so the cityflow package is needed.")
+    used_tracks = set(demand.paths.tolist())
     for require in (
+        *(partial(starved_movements, network, junction, used_tracks, settings) for junction in junctions),
+        partial(rules_in_steps, settings, agents, scenario.interval),
         network.require_fixed_plans,
         partial(require_safe_flows, network, demand, scenario.interval),
     ):

@@ -12,6 +12,7 @@ from gymnasium.spaces import Box, Discrete
 
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.engines.interface import Simulation
+from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NONE
 from rllib_pareto.traffic.render import drawing
 from rllib_pareto.traffic.render.replay import ReplayWriter, write_roadnet_log
@@ -19,18 +20,19 @@ from rllib_pareto.traffic.scenario.loading import load_scenario
 from rllib_pareto.traffic.scenario.portable import pack
 from rllib_pareto.traffic.task.building import build_control, road_groups
 from rllib_pareto.traffic.task.junctions import plan_junctions
-from rllib_pareto.traffic.task.metrics import episode_metrics
+from rllib_pareto.traffic.task.metrics import episode_metrics, plain_metrics
 from rllib_pareto.traffic.task.objectives import Objectives, name_of
 from rllib_pareto.traffic.task.observations import LanesObserver, Layout, own_observer, queues_observer
+from rllib_pareto.traffic.task.protocols import PROTOCOLS
 from rllib_pareto.traffic.task.readings import Readings
 from rllib_pareto.traffic.task.records import COSTS
-from rllib_pareto.traffic.task.reference_point import below_random_play
 from rllib_pareto.traffic.task.settings import read_settings, whole_steps
 from rllib_pareto.traffic.task.stepping import Stepper, Watcher
-from rllib_pareto.traffic.task.streams import STREAMS, Streams
+from rllib_pareto.traffic.task.streams import STREAMS, Streams, Traffic, episode_seed
 
 Step = tuple[np.ndarray, np.ndarray, bool]
 SEEDS = 2**31
+DISCOUNT, DISCOUNT_SECONDS = 0.8, 20  # da Silva (2023) discounts each decision of 20 s by 0.8
 
 
 def _overwrite(arrays: Iterable[np.ndarray], contents: Iterable[np.ndarray]) -> None:
@@ -48,10 +50,11 @@ class SignalControl:
         self.decision_steps = whole_steps(settings.decision_interval, scenario.interval, "decision_interval")
         self.episode_steps = whole_steps(settings.episode_seconds, scenario.interval, "episode_seconds")
         self.horizon = math.ceil(self.episode_steps / self.decision_steps)
+        self.default_gamma: float = DISCOUNT ** (settings.decision_interval / DISCOUNT_SECONDS)
 
         self._streams = Streams(scenario, settings, self.episode_steps)
         self._next_seeds = dict.fromkeys(STREAMS, scenario.seed % SEEDS)
-        self._steppers: dict[int, Stepper] = {}
+        self._steppers: dict[Traffic, Stepper] = {}
         self._reference_point: list[float] | None = None
         self.use_stream("evaluation" if settings.evaluation else "training")
 
@@ -62,14 +65,21 @@ class SignalControl:
         self.junctions = [junction for junction in junctions if junction.is_agent]
         self.agents = [junction.name for junction in self.junctions]
         self.groups = list(groups)
-        self.control = build_control(self.network, junctions, groups, settings, scenario.interval)
+        self.control = build_control(
+            self.network, junctions, groups, self._streams.demands, settings, scenario.interval
+        )
         self._blank = [array.copy() for array in self.control]
         self._actions = np.zeros(len(self.agents), np.int64)
 
         cost_names = [*COSTS, *(f"waiting_{group}" for group in groups)]
-        self.readings = Readings(self.control, self.network.lane_ids, cost_names, scenario.interval)
-        self._rewards = Objectives(settings.objectives, cost_names, self.control, self.readings)
+        self.readings, self._exact_readings = (
+            Readings(self.control, self.network.lane_ids, cost_names, scenario.interval, is_exact)
+            for is_exact in (False, True)
+        )
+        self._rewards = Objectives(settings.objectives, cost_names, self.control, self._exact_readings)
         self.objectives = self._rewards.names
+        built_in = plain_metrics(self.groups)
+        self.objective_metrics = {name: built_in[name] for name in settings.objectives if not callable(name)}
         for metric in settings.metrics:
             if not callable(metric):
                 raise ValueError(
@@ -87,48 +97,62 @@ class SignalControl:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the settings and the episode so far. The arrays' views and kernels are made afresh."""
-        episode = (self._flow, self.simulation.snapshot(), self.control, self.elapsed_steps)
+        records = (*self.control, self._stepper.approaches)
+        episode = (self._traffic, self.simulation.snapshot(), records, self.elapsed_steps)
         state = (self.stream, self._next_seeds, *episode)
         return SignalControl, (pack(msgspec.structs.asdict(self.settings)),), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        stream, next_seeds, flow, snapshot, control, self.elapsed_steps = state
+        stream, next_seeds, traffic, snapshot, records, self.elapsed_steps = state
         self.use_stream(stream)
         self._next_seeds.update(next_seeds)
-        self._load_flow(flow)
+        self._load(traffic)
         self.simulation.restore(snapshot)
-        self._stepper = self._steppers[flow] = Stepper(self.simulation, self.control, self._actions)
-        _overwrite(self.control, control)
+        self._stepper = self._steppers[traffic] = Stepper(self.simulation, self.control, self._actions)
+        _overwrite((*self.control, self._stepper.approaches), records)
 
     def use_stream(self, stream: str) -> None:
         """Take the flows of "training", "validation" or "evaluation" from the next reset on."""
         self.flow_count = len(self._streams.flows(stream))
-        self.is_random = self._streams.is_random(stream)
+        self.is_random = self._streams.is_random(stream) or self.settings.detector_noise > 0
+        self.is_fresh = stream in self._streams.fresh
         self.stream = stream
 
-    def stream_data(self, stream: str) -> list[str]:
-        """A digest for each of the stream's flows. Flows that bring the same vehicles have the same one."""
+    def stream_data(self, stream: str) -> list[str] | None:
+        """A digest for each of the stream's flows, equal where the vehicles are. Fresh traffic has none."""
         return self._streams.digests(stream)
+
+    def training_demands(self) -> list[TravelDemand]:
+        """The flows that training runs or draws from. A controller may plan with them."""
+        return [self._streams.demands[flow] for flow in self._streams.flows("training")]
 
     def reference_point(self) -> list[float]:
         """The default reference for hypervolumes on the evaluation stream. This task is left as it is."""
+        # The classical controllers are built on this class, so they cannot be imported before it.
+        from rllib_pareto.traffic.baselines.reference_point import below_the_rules
+
         if self._reference_point is None:
-            settings = msgspec.structs.asdict(self.settings) | {"evaluation": True, "replay": None}
-            with closing(SignalControl(settings)) as twin:
-                self._reference_point = below_random_play(twin)
+            changes = {"evaluation": True, "replay": None, "detector_range": None, "detector_noise": 0}
+            with closing(SignalControl(msgspec.structs.asdict(self.settings) | changes)) as twin:
+                self._reference_point = below_the_rules(twin)
         return list(self._reference_point)
 
     def _choose_observation(self) -> None:
         observation, control = self.settings.observation, self.control
         self.layout: Layout | None = None
+        settings, rules = self.settings, control.rules[0]
         self.masked = bool(
-            self.settings.max_red is not None
-            or self.settings.clearance >= self.settings.decision_interval
+            settings.max_red is not None
+            or settings.max_green is not None
+            or rules["is_ring"]
+            or int(rules["clearance"]) + int(rules["min_green"]) > self.decision_steps
+            or settings.clearance >= settings.decision_interval
             or (control.signals["green_count"][:-1] < self.action_count).any()
         )
         self._observe: Callable[[], np.ndarray]
         if observation == "lanes":
-            self._observe = lanes = LanesObserver(control, self.objectives, self.groups)
+            shows_timers = PROTOCOLS[settings.protocol].shows_timers
+            self._observe = lanes = LanesObserver(control, self.objectives, self.groups, shows_timers)
             self.layout = lanes.layout
         elif observation == "queues":
             self._observe = queues_observer(control, self.masked)
@@ -141,6 +165,12 @@ class SignalControl:
         """The current observations, (agents, size)."""
         return self._observe()
 
+    def vehicles_near(self, metres: float | np.ndarray) -> np.ndarray:
+        """Per lane, the vehicles seen within `metres` of its stop line: one distance, or one a lane."""
+        counts = np.zeros(self.network.lane_count)
+        self._stepper.count_near(counts + metres, counts)
+        return counts
+
     def reset(self, seed: int | None = None) -> np.ndarray:
         """Start an episode on flow `seed % flow_count`. Without a seed, take the stream's next one."""
         seed = self._next_seeds[self.stream] if seed is None else int(seed)
@@ -148,12 +178,13 @@ class SignalControl:
         self._begin(seed)
         return self._observe()
 
-    def _load_flow(self, flow: int) -> None:
-        """Make a flow's simulation the current one. It is opened on first use."""
-        if flow not in self._steppers:
-            simulation = self._streams.open(flow)
-            self._steppers[flow] = Stepper(simulation, self.control, self._actions)
-        self._flow, self._stepper = flow, self._steppers[flow]
+    def _load(self, traffic: Traffic) -> None:
+        """Make a simulation the current one. It is opened on first use, and only one draw is kept."""
+        if traffic not in self._steppers:
+            for old in [old for old in self._steppers if old.draw]:
+                self._steppers.pop(old).simulation.close()
+            self._steppers[traffic] = Stepper(self._streams.open(traffic), self.control, self._actions)
+        self._traffic, self._stepper = traffic, self._steppers[traffic]
 
     @property
     def simulation(self) -> Simulation:
@@ -161,11 +192,15 @@ class SignalControl:
         return self._stepper.simulation
 
     def _begin(self, seed: int) -> None:
-        self._load_flow(self._streams.flows(self.stream)[seed % self.flow_count])
+        self._load(self._streams.traffic(self.stream, seed))
         _overwrite(self.control, self._blank)
         self.elapsed_steps = 0
+        if self.settings.detector_noise:
+            self.control.sensing["seed"] = (
+                episode_seed(self.stream, seed).spawn(1)[0].generate_state(1) % SEEDS
+            )
         # Without a choice of lanes the seed only breaks exact ties. Fixing it makes such episodes repeat.
-        self._stepper.start(seed % SEEDS if self.is_random else self.scenario.seed)
+        self._stepper.start(seed % SEEDS if self._streams.is_random(self.stream) else self.scenario.seed)
 
     def step(self, actions: Any) -> Step:
         """Run one decision interval. Returns observations, rewards (agents, objectives) and `truncated`."""
@@ -177,11 +212,13 @@ class SignalControl:
     def step_with(self, decide: Callable[[], tuple[Any, int]]) -> Step:
         """Run one interval under a controller that keeps its own time.
 
-        `decide` returns the actions, and the number of engine steps after which to ask it again.
+        `decide` returns the actions, and the number of engine steps after which to ask it again. Since it
+        may change at any step, the rules overrule it only at the last one.
         """
         end = self._interval_end()
         while self.elapsed_steps < end:
             actions, steps = decide()
+            self._stepper.update_masks(1)
             self._request(actions)
             self._run(min(max(steps, 1), end - self.elapsed_steps))
         return self._conclude()
@@ -221,8 +258,8 @@ class SignalControl:
 
     def metrics(self) -> dict[str, float]:
         """The episode so far."""
-        own = {name_of(metric): float(metric(self.readings)) for metric in self.settings.metrics}
-        return episode_metrics(self.simulation, self.control) | own
+        own = {name_of(metric): float(metric(self._exact_readings)) for metric in self.settings.metrics}
+        return episode_metrics(self.simulation, self.control, self._stepper.approaches, self.groups) | own
 
     def geometry(self) -> dict[str, Any]:
         """The lanes and intersections, as plain lists to draw."""

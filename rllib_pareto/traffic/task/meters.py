@@ -6,9 +6,11 @@ from rllib_pareto.traffic.compiler import Record, inlined, kernel
 from rllib_pareto.traffic.engines.prefetch import running_car
 from rllib_pareto.traffic.engines.state import State
 from rllib_pareto.traffic.network.records import NEVER, NONE, STANDING_SPEED
+from rllib_pareto.traffic.task.approaches import enter_lane, leave_approach
+from rllib_pareto.traffic.task.light_meters import GRIDLOCK_SECONDS, meter_lights
 from rllib_pareto.traffic.task.records import COSTS, Control
 
-_PRESSURE, _WAITING, _STOPS, _MAX_WAIT, _FUEL, _SWITCHES, _FIRST_GROUP = range(len(COSTS) + 1)
+_PRESSURE, _WAITING, _STOPS, _MAX_WAIT, _FUEL, _SWITCHES, _DELAY, _FIRST_GROUP = range(len(COSTS) + 1)
 IDLE_FUEL = 0.1569
 
 
@@ -26,7 +28,7 @@ def _meter_new_cars(state: State, control: Control) -> None:
     totals = control.totals[0]
     for index in range(totals.spawned, state.status[0].spawned):
         car = state.cars[index]
-        car.metered_speed, car.metered_lane, car.sampled_lane = 0.0, NONE, NONE
+        car.metered_speed, car.metered_lane, car.sampled_lane, car.approach = 0.0, NONE, NONE, NONE
         control.meters[state.tracks[car.track].lane].stops += car.admitted == NEVER
     totals.spawned = state.status[0].spawned
 
@@ -43,19 +45,24 @@ def _start_visit(state: State, control: Control, index: int, lane: int) -> None:
 
 
 @inlined
-def _meter_car(state: State, control: Control, index: int, steps_per_second: float) -> None:
+def _meter_car(state: State, control: Control, log: np.ndarray, index: int, steps_per_second: float) -> None:
     """A car on a link counts towards the lane it came from, except in that lane's vehicles and queue."""
     car = state.cars[index]
     track = state.tracks[car.track]
     if track.lane != car.metered_lane:
         _start_visit(state, control, index, track.lane)
+        enter_lane(state, control, log, index, track.lane)
     meter, stands, on_lane = control.meters[track.lane], car.speed < STANDING_SPEED, track.rank == 0
+    if not on_lane:
+        leave_approach(state, log, index)
     meter.vehicle_steps += on_lane
     meter.queue_steps += on_lane & stands
+    meter.stood_at = state.status[0].step if on_lane & stands else meter.stood_at
     meter.stops += stands & (car.metered_speed >= STANDING_SPEED)
-    meter.fuel += fuel_rate(
-        (car.speed + car.metered_speed) / 2, (car.speed - car.metered_speed) * steps_per_second
-    )
+    speed = (car.speed + car.metered_speed) / 2
+    meter.fuel += fuel_rate(speed, (car.speed - car.metered_speed) * steps_per_second)
+    free_speed = min(state.tracks[track.lane].speed_limit, state.kinds[car.kind].max_speed)
+    meter.delay += max(1 - speed / free_speed, 0.0)
     car.wait += stands
     car.metered_speed = car.speed
     if car.wait > control.signals[meter.agent].longest_wait:
@@ -98,19 +105,28 @@ def _sample(state: State, totals: Record) -> None:
 
 
 @kernel
-def meter_step(state: State, control: Control) -> None:
+def meter_step(state: State, control: Control, log: np.ndarray) -> None:
     status = state.status[0]
     steps_per_second = 1 / status.interval
     _meter_new_cars(state, control)
     for slot in range(status.running):
-        _meter_car(state, control, running_car(state, slot), steps_per_second)
+        _meter_car(state, control, log, running_car(state, slot), steps_per_second)
     _meter_buffers(state, control)
+    meter_lights(state, control)
     for agent in range(len(control.signals)):
         signal = control.signals[agent]
         signal.longest_wait_sum += signal.longest_wait
         signal.longest_wait = 0
-    if status.step % control.rules[0].sample_steps == 0:
+    if status.step % control.totals[0].sample_steps == 0:
         _sample(state, control.totals[0])
+
+
+@inlined
+def _watch_for_gridlock(state: State, control: Control, lane: int) -> None:
+    meter, status = control.meters[lane], state.status[0]
+    if meter.queue_steps == 0 or meter.queue_steps < meter.vehicle_steps:
+        meter.still_from = status.step
+    control.totals[0].gridlocked |= (status.step - meter.still_from) * status.interval >= GRIDLOCK_SECONDS
 
 
 @inlined
@@ -129,13 +145,14 @@ def _close_lane(control: Control, lane: int, steps: int, dt: float) -> None:
     costs[meter.agent, _WAITING] += detector.mean_queue
     costs[meter.agent, _STOPS] += meter.stops / (steps * dt)
     costs[meter.agent, _FUEL] += fuel / steps
+    costs[meter.owner, _DELAY] += (meter.delay + meter.buffer_steps) / steps
     for group in range(control.groups.shape[1]):
         costs[meter.agent, _FIRST_GROUP + group] += detector.mean_queue * control.groups[lane, group]
     totals.fuel += fuel * dt
     totals.stops += meter.stops
     totals.queue_steps += meter.queue_steps + meter.buffer_steps
     totals.approach_steps += meter.vehicle_steps * meter.is_approach
-    meter.fuel = meter.vehicle_steps = meter.queue_steps = meter.buffer_steps = meter.stops = 0
+    meter.fuel = meter.delay = meter.vehicle_steps = meter.queue_steps = meter.buffer_steps = meter.stops = 0
 
 
 @kernel
@@ -151,7 +168,11 @@ def close_interval(state: State, control: Control) -> None:
         control.costs[agent, _SWITCHES] = signal.switches / (steps * status.interval)
         signal.longest_wait_sum = signal.switches = 0
     for lane in range(len(control.meters)):
+        _watch_for_gridlock(state, control, lane)
         _close_lane(control, lane, steps, status.interval)
+    for agent in range(len(control.costs)):
+        for cost in range(control.costs.shape[1]):
+            control.cost_seconds[agent, cost] += control.costs[agent, cost] * steps * status.interval
 
 
 @kernel

@@ -3,19 +3,41 @@
 import numpy as np
 
 from rllib_pareto.traffic.engines.interface import Simulation
+from rllib_pareto.traffic.task.approaches import colight_steps
 from rllib_pareto.traffic.task.meters import add_open_visits
-from rllib_pareto.traffic.task.records import Control
+from rllib_pareto.traffic.task.records import COSTS, Control
+
+HEADLINE_METRIC = "travel_time"
+_PLAIN_UNITS = {
+    "delay": "mean_delay",
+    "stops": "stops_per_trip",
+    "waiting": "mean_queue",
+    "pressure": "mean_pressure",
+    "max_wait": "longest_wait",
+    "fuel": "fuel",
+    "switches": "switches_per_hour",
+}
+
+
+def plain_metrics(groups: list[str]) -> dict[str, str]:
+    """For each built-in objective, the metric that shows it in plain units. Lower is better in all."""
+    return _PLAIN_UNITS | {f"waiting_{group}": f"mean_queue_{group}" for group in groups}
 
 
 def _ratio(total: float, count: float) -> float:
     return total / count if count else 0.0
 
 
-def episode_metrics(simulation: Simulation, control: Control) -> dict[str, float]:
+def episode_metrics(
+    simulation: Simulation, control: Control, approaches: np.ndarray, groups: list[str]
+) -> dict[str, float]:
     status, totals, step_length = simulation.status, control.totals[0], simulation.interval
     waits = control.waits.copy()
     add_open_visits(simulation.state, control, waits)
     visits = waits.cumsum()
+    seconds, agents = simulation.time, len(control.greens)
+    costs = dict(zip(COSTS, control.cost_seconds.T, strict=False))  # the last row belongs to no agent
+    group_queues = control.cost_seconds[:, len(COSTS) :].sum(axis=0)
     metrics = {
         "travel_time": simulation.average_travel_time(),
         "approach_time": _ratio(
@@ -32,5 +54,17 @@ def episode_metrics(simulation: Simulation, control: Control) -> dict[str, float
         "spawned": status["spawned"],
         "running": status["running"],
         "waiting_to_enter": simulation.state.tracks["buffered"].sum(),
+        "mean_delay": _ratio(costs["delay"].sum(), status["spawned"]),
+        "longest_red": totals["longest_red"] * step_length,
+        "shortest_green": min(totals["shortest_green"], status["step"]) * step_length,
+        "gridlocked": totals["gridlocked"],
+        "colight_travel_time": colight_steps(simulation.state, approaches[: totals["approaches"]])
+        * step_length,
+        "mean_pressure": _ratio(costs["pressure"][:agents].sum(), seconds),
+        "switches_per_hour": _ratio(costs["switches"].sum() * 3600, seconds * agents),
+        **{
+            f"mean_queue_{group}": _ratio(total, seconds)
+            for group, total in zip(groups, group_queues, strict=True)
+        },
     }
     return {name: float(value) for name, value in metrics.items()}

@@ -10,7 +10,8 @@ from rllib_pareto.traffic.task.records import COUNTS, Control
 
 VEHICLES_PER_UNIT = 8  # a power of two, so that scaled counts are exact and ties stay ties
 SECONDS_PER_UNIT = 128
-_UNITS = {"green": 1, "longest_wait": SECONDS_PER_UNIT}
+_TIMERS = ("green_time", "red_time")
+_UNITS = {"green": 1, "longest_wait": SECONDS_PER_UNIT} | dict.fromkeys(_TIMERS, SECONDS_PER_UNIT)
 
 
 class Layout(NamedTuple):
@@ -45,8 +46,11 @@ def split(observations: Any) -> Parts:
 class LanesObserver:
     """Shows the longest wait and the road groups only where an objective needs them."""
 
-    def __init__(self, control: Control, objectives: list[str], groups: list[str]) -> None:
-        counted = COUNTS if "max_wait" in objectives else COUNTS[:-1]
+    def __init__(
+        self, control: Control, objectives: list[str], groups: list[str], shows_timers: bool
+    ) -> None:
+        hidden = [*(() if "max_wait" in objectives else ["longest_wait"]), *(() if shows_timers else _TIMERS)]
+        counted = [name for name in COUNTS if name not in hidden]
         shown_groups = [group for group in groups if f"waiting_{group}" in objectives]
         agents, phases, movements = control.serves.shape
         self.layout = Layout((*counted, *(f"in_{group}" for group in shown_groups)), movements, phases)
@@ -60,12 +64,13 @@ class LanesObserver:
         features[is_real, len(counted) :] = control.groups[lanes][
             :, [groups.index(name) for name in shown_groups]
         ]
-        self._features, self._counts = features[..., : len(counted)], control.counts[..., : len(counted)]
+        self._features, self._counts = features[..., : len(counted)], control.counts
+        self._columns = np.array([COUNTS.index(name) for name in counted])
         self._scales = np.array([1 / _UNITS.get(name, VEHICLES_PER_UNIT) for name in counted])
         self._allowed = control.allowed
 
     def __call__(self) -> np.ndarray:
-        self._features[:] = self._counts * self._scales
+        self._features[:] = self._counts.take(self._columns, axis=2) * self._scales
         self._mask[:] = self._allowed
         return self._observations.copy()
 

@@ -6,23 +6,34 @@ import numpy as np
 
 from rllib_pareto.traffic.compiler import record
 
-# `green` is the action in force. Its phase shows from step `green_from`, after any clearance.
-SIGNAL = record("longest_wait_sum", "light green_count green green_from switches longest_wait")
-# `first_lane:first_exit` and `first_exit:end` are slices of `Control.movement_lanes`.
-MOVEMENT = record(integers="first_lane first_exit end red_from")
-# Sums since the last decision. `agent` controls the lane's end and `upstream` its start.
-METER = record("fuel buffer_steps", "vehicle_steps queue_steps stops agent upstream is_approach")
+# `green` is the action in force. Its phase shows from step `green_from`, after any clearance. `shown` is the
+# phase that the light was seen to show, since step `shown_from`.
+SIGNAL = record(
+    "longest_wait_sum", "light green_count green green_from switches longest_wait shown shown_from"
+)
+# `first_lane:first_exit` and `first_exit:end` are slices of `Control.movement_lanes`, and `link` is one of
+# its tracks. A vehicle has waited at its red since step `called`, or NEVER. `rules.py` explains `home`.
+MOVEMENT = record(integers="first_lane first_exit end link home called")
+# Sums since the last decision. `agent` controls the lane's end, where `light` is, and `upstream` its start.
+# `owner` answers for its delay. A vehicle last stood on it at `stood_at`, and all have since `still_from`.
+METER = record(
+    "fuel delay buffer_steps",
+    "vehicle_steps queue_steps stops agent upstream owner light is_approach stood_at still_from",
+)
 DETECTOR = record(
     "reach mean_vehicles mean_queue",
-    "vehicles queued buffered within_half within_one within_two longest_wait",
+    "vehicles queued buffered within_half within_one within_two longest_wait exit_vehicles exit_queued",
 )
+SENSING = record("metres noise", "seed")
 TOTALS = record(
     "fuel speed_score approach_steps queue_steps stops lane_exits",
-    "samples sampled_on_lanes spawned decided_at",
+    "samples sample_steps sampled_on_lanes spawned decided_at "
+    "approaches longest_red shortest_green gridlocked",
 )
-RULES = record(integers="clearance_steps max_red_steps sample_steps")
+RULES = record(integers="decision clearance min_green max_green max_red is_ring")
 
-COSTS = ("pressure", "waiting", "stops", "max_wait", "fuel", "switches")  # then one for each road group
+# Then one for each road group.
+COSTS = ("pressure", "waiting", "stops", "max_wait", "fuel", "switches", "delay")
 COUNTS = (
     "vehicles",
     "queued",
@@ -33,6 +44,8 @@ COUNTS = (
     "exit_queued",
     "green",
     "longest_wait",
+    "green_time",
+    "red_time",
 )
 
 
@@ -40,18 +53,24 @@ class Control(NamedTuple):
     """Everything that a task keeps above its engine. A spare last agent collects what belongs to no agent."""
 
     rules: np.ndarray  # one RULES
+    sensing: np.ndarray  # one SENSING
     first_phases: np.ndarray  # (lights,): what each light shows when an episode starts
     signals: np.ndarray  # (agents + 1,)
     greens: np.ndarray  # (agents, P): the light's phase for each action
-    clearances: np.ndarray  # (agents, P): the phase that follows that green on a change
+    clearances: np.ndarray  # (agents, P, P): the phase between one green and another
     serves: np.ndarray  # (agents, P, M)
+    ring_distances: np.ndarray  # (agents, P, M)
+    home_calls: np.ndarray  # (P,): working space for the rules
     allowed: np.ndarray  # (agents, P)
     movements: np.ndarray  # (agents, M)
+    other_movements: np.ndarray  # those that can be red, although no choice of green bears on them
     movement_lanes: np.ndarray
     counts: np.ndarray  # (agents, M, COUNTS)
     costs: np.ndarray  # (agents + 1, COSTS and road groups), per second of the last interval
+    cost_seconds: np.ndarray  # the same, summed over the seconds of the episode
     meters: np.ndarray  # (lanes,)
-    detectors: np.ndarray  # (lanes,)
+    detectors: np.ndarray  # (lanes,): what controllers see
+    true_detectors: np.ndarray  # the same without range or noise; empty where there is neither
     groups: np.ndarray  # (lanes, road groups)
     totals: np.ndarray  # one TOTALS
     waits: np.ndarray  # how many completed visits to an intersection stood for each number of steps

@@ -6,30 +6,37 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.files.formats import Duration, Index
 from rllib_pareto.traffic.files.options import read_options
+from rllib_pareto.traffic.task.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 
 Seconds = Annotated[float, Meta(gt=0, le=1e8)]
 Greens = Annotated[int, Meta(ge=1)] | Annotated[list[Index], Meta(min_length=1)]
 ClearancePhase = Index | Literal["all_red"]
+PHASE_ORDERS = ("free", "ring")
 
 
-class Settings(msgspec.Struct):
-    """docs/traffic.md describes each key."""
+class Settings(msgspec.Struct, kw_only=True):
+    """docs/traffic.md describes each key. The protocol gives those without a default."""
 
+    protocol: str = DEFAULT_PROTOCOL
     scenario: Any = None
     engine: str | None = None
-    objectives: Annotated[list[Any], Meta(min_length=1)] = msgspec.field(
-        default_factory=lambda: ["pressure", "waiting"]
-    )
+    objectives: Annotated[list[Any], Meta(min_length=1)]
     observation: Any = "lanes"
     metrics: list[Any] = []
-    decision_interval: Seconds = 20.0
-    clearance: Duration = 3.0
+    decision_interval: Seconds
+    clearance: Duration
     phases: Greens | dict[str, Greens] | None = None
     clearance_phase: ClearancePhase | dict[str, ClearancePhase] | None = None
     episode_seconds: Seconds = 3600.0
+    min_green: Annotated[float, Meta(ge=0, le=1e8)] | None = None
+    max_green: Seconds | None = None
     max_red: Seconds | None = None
+    phase_order: str = "free"
+    detector_range: Annotated[float, Meta(gt=0, le=1e8)] | None = None
+    detector_noise: Annotated[float, Meta(ge=0, le=10)] = 0.0
     flows: Any = None
     validation_flows: Any = None
     evaluation_flows: Any = None
@@ -40,7 +47,13 @@ class Settings(msgspec.Struct):
 
 
 def read_settings(env_config: Mapping[str, Any] | None) -> Settings:
-    return read_options(env_config or {}, Settings, "env_config")
+    protocol = (env_config or {}).get("protocol", DEFAULT_PROTOCOL)
+    if not isinstance(protocol, str) or protocol not in PROTOCOLS:
+        raise unknown_name("protocol", str(protocol), PROTOCOLS)
+    settings = read_options({**PROTOCOLS[protocol].defaults, **(env_config or {})}, Settings, "env_config")
+    if settings.phase_order not in PHASE_ORDERS:
+        raise unknown_name("phase_order", settings.phase_order, PHASE_ORDERS)
+    return settings
 
 
 def whole_steps(seconds: float, step_length: float, name: str) -> int:

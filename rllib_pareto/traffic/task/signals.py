@@ -1,61 +1,54 @@
-"""Phase changes: clearance, and which actions are allowed."""
+"""Setting the lights. Every change of a green passes through here, and so through the signal rules."""
 
 import numpy as np
 
 from rllib_pareto.traffic.compiler import inlined, kernel
 from rllib_pareto.traffic.engines.lights import show_phase
 from rllib_pareto.traffic.engines.state import State
-from rllib_pareto.traffic.network.records import NONE
-from rllib_pareto.traffic.task.records import COUNTS, Control
+from rllib_pareto.traffic.network.records import NEVER, NONE
+from rllib_pareto.traffic.task.records import Control
+from rllib_pareto.traffic.task.rules import allow, is_held, keeps_limits, oldest_call
 
-_QUEUED = COUNTS.index("queued")
 
-
-@inlined
-def _most_overdue(control: Control, agent: int, step: int) -> int:
-    """The movement with a queue that has been red the longest, if that is `max_red` or more."""
-    overdue, longest = NONE, control.rules[0].max_red_steps - 1
-    for movement in range(control.movements.shape[1]):
-        red_steps = step - control.movements[agent, movement].red_from
-        is_red = not control.serves[agent, control.signals[agent].green, movement]
-        if is_red and red_steps > longest and control.counts[agent, movement, _QUEUED] > 0:
-            overdue, longest = movement, red_steps
-    return overdue
+@kernel
+def update_masks(state: State, control: Control, pace: int) -> None:
+    """Allow the greens that need no change between choices `pace` steps apart, or else all that are legal."""
+    for agent in range(len(control.allowed)):
+        for attempt in (pace, 1):
+            if allow(control, agent, state.status[0].step, attempt):
+                break
 
 
 @inlined
-def update_allowed(control: Control, agent: int, step: int) -> None:
-    signal = control.signals[agent]
-    is_committed = signal.green_from > 0 and step <= signal.green_from  # the chosen green has yet to show
-    overdue = _most_overdue(control, agent, step)
-    for green in range(signal.green_count):
-        if is_committed:
-            control.allowed[agent, green] = green == signal.green
-        else:
-            control.allowed[agent, green] = overdue == NONE or control.serves[agent, green, overdue]
+def _most_urgent(control: Control, agent: int) -> int:
+    """The allowed change that serves the oldest call, the first on a tie; without any, the current green."""
+    current = control.signals[agent].green
+    best, oldest = current, NEVER + 1
+    for green in range(control.signals[agent].green_count):
+        called = oldest_call(control, agent, green, True)
+        if control.allowed[agent, green] and green != current and called < oldest:
+            best, oldest = green, called
+    return best
 
 
 @inlined
 def _legal(control: Control, agent: int, action: int) -> int:
+    """A ring has only one way on, so there any wish for a change takes it."""
+    current = control.signals[agent].green
     if control.allowed[agent, action]:
         return action
-    if control.allowed[agent, control.signals[agent].green]:
-        return control.signals[agent].green
-    action = 0
-    while not control.allowed[agent, action]:
-        action += 1
-    return action
+    if control.allowed[agent, current] and not control.rules[0].is_ring:
+        return current
+    return _most_urgent(control, agent)
 
 
 @inlined
 def _change(state: State, control: Control, agent: int, green: int) -> None:
-    signal, step = control.signals[agent], state.status[0].step
-    for movement in range(control.movements.shape[1]):
-        if control.serves[agent, signal.green, movement]:
-            control.movements[agent, movement].red_from = step
-    show_phase(state, np.int64(signal.light), np.int64(control.clearances[agent, signal.green]))
-    signal.green, signal.green_from = green, step + control.rules[0].clearance_steps
-    signal.switches += 1
+    signal = control.signals[agent]
+    if green != signal.green:
+        show_phase(state, np.int64(signal.light), np.int64(control.clearances[agent, signal.green, green]))
+        signal.green, signal.green_from = green, state.status[0].step + control.rules[0].clearance
+        signal.switches += 1
 
 
 @kernel
@@ -65,17 +58,22 @@ def request(state: State, control: Control, actions: np.ndarray) -> int:
         if not 0 <= actions[agent] < control.allowed.shape[1]:
             return agent
     for agent in range(len(actions)):
-        green = _legal(control, agent, actions[agent])
-        if green != control.signals[agent].green:
-            _change(state, control, agent, green)
+        _change(state, control, agent, _legal(control, agent, actions[agent]))
     return NONE
 
 
 @kernel
-def end_clearances(state: State, control: Control) -> None:
+def prepare_lights(state: State, control: Control) -> None:
+    """Before each step: end the greens that may not go on, and show those whose clearance is over."""
+    step, rules = state.status[0].step, control.rules[0]
+    has_limits = min(rules.max_green, rules.max_red) != NEVER
     for agent in range(len(control.greens)):
         signal = control.signals[agent]
-        if signal.green_from == state.status[0].step:
+        may_end = has_limits and not is_held(control, agent, step)
+        if may_end and not keeps_limits(control, agent, np.int64(signal.green), step, np.int64(1)):
+            allow(control, agent, step, np.int64(1))
+            _change(state, control, agent, _most_urgent(control, agent))
+        if signal.green_from == step:
             show_phase(state, np.int64(signal.light), np.int64(control.greens[agent, signal.green]))
 
 

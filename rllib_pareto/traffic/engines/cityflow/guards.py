@@ -56,12 +56,13 @@ def require_safe_flows(network: RoadNetwork, demand: TravelDemand, interval: flo
                 )
 
 
-def _with_all_red(node: formats.Boundary) -> formats.Boundary:
+def _with_change_phases(network: RoadNetwork, node: formats.Boundary) -> formats.Boundary:
     if not isinstance(node, formats.Intersection):
         return node
-    return replace(
-        node, traffic_light=formats.TrafficLight([*node.traffic_light.lightphases, formats.Phase(1, [])])
-    )
+    added = [
+        formats.Phase(1, sorted(served)) for served in network.change_phases[network.light_index[node.id]]
+    ]
+    return replace(node, traffic_light=formats.TrafficLight([*node.traffic_light.lightphases, *added]))
 
 
 def open_cityflow(
@@ -70,7 +71,9 @@ def open_cityflow(
     """A `cityflow.Engine` that is never destroyed. It reads checked, rewritten copies of the files."""
     cityflow, roadnet = import_cityflow(), network.roadnet
     if not fixed_plan:
-        roadnet = replace(roadnet, intersections=list(map(_with_all_red, roadnet.intersections)))
+        roadnet = replace(
+            roadnet, intersections=[_with_change_phases(network, node) for node in roadnet.intersections]
+        )
     with tempfile.TemporaryDirectory() as folder:
         config = formats.Config(
             interval, 0, f"{folder}/", "roadnet", "flow", not fixed_plan, False, lane_change

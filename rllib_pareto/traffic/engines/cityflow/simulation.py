@@ -22,7 +22,8 @@ class CityFlowSimulation(Simulation):
     """Steps the real engine, and copies its vehicles into the state after each step.
 
     CityFlow disables an unroutable flow for good, which changes the random numbers of later runs. Where runs
-    must repeat, it therefore gets no flows, and each vehicle is pushed in at its time instead.
+    must repeat, it therefore gets no flows, and each vehicle is pushed in at its time instead. So is fresh
+    traffic, which would otherwise need a new engine for every episode.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class CityFlowSimulation(Simulation):
     ) -> None:
         super().__init__(scenario, demand, steps)
         import_cityflow()
-        self._pushes = repeatable and bool(demand.unroutable)
+        self._pushes = demand.is_redrawn or (repeatable and bool(demand.unroutable))
         self._adopt(new_world(scenario, demand, steps, fixed_plan, repeatable))
         require_safe_flows(self.network, demand, self.interval)
         self._instance, give_back = borrow_cityflow(scenario, None if self._pushes else demand, fixed_plan)
