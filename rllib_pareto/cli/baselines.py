@@ -3,7 +3,7 @@
 import math
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -101,7 +101,7 @@ def baselines(
         "detector_range": detector_range,
         "detector_noise": detector_noise,
     }
-    env_config = {key: value for key, value in given.items() if value is not None}
+    env_config: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if max_red == math.inf:
         env_config["max_red"] = None
     task = classical.as_task(env_config)

@@ -1,5 +1,6 @@
 """Reading a scenario in full, and describing it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 from warnings import catch_warnings
@@ -51,12 +52,13 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
     if scenario.lane_change:
         warnings.append("laneChange is true, so the cityflow package is needed.")
     used_tracks = set(demand.paths.tolist())
-    for require in (
+    requirements: list[Callable[[], object]] = [
         *(partial(starved_movements, network, junction, used_tracks, settings) for junction in junctions),
         partial(rules_in_steps, settings, agents, scenario.interval),
         network.require_fixed_plans,
         partial(require_safe_flows, network, demand, scenario.interval),
-    ):
+    ]
+    for require in requirements:
         try:
             require()
         except ValueError as error:
