@@ -18,9 +18,9 @@ TABLES = {
     f"{table.__module__.rpartition('.')[2]}.{table.__name__}": table
     for table in (
         tabular.fronts, tabular.chance, tabular.speed, deep.fronts, deep.peers,
-        signals.junction, signals.thesis, signals.trade_offs, signals.cities, signals.speed,
-        interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.commands,
-        interfaces.memory,
+        signals.field, signals.junction, signals.thesis, signals.trade_offs, signals.cities,
+        signals.speed, interfaces.tables, interfaces.networks, interfaces.tune_overhead,
+        interfaces.commands, interfaces.memory,
     )
 }  # fmt: skip
 PROGRAMS = ("simulation", "controllers")

@@ -1,12 +1,12 @@
 """Learned signal control beside the classical controllers and stock DQN. Needs the named data sets."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import rllib_pareto
-from benchmarks.controllers import CITY_SETTINGS, CONTROLLERS
 from benchmarks.runs import (
     ENDURANCE,
     FIRST_SEED,
@@ -20,11 +20,14 @@ from benchmarks.runs import (
 )
 from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import pareto
-from rllib_pareto.traffic.baselines import evaluate_controllers
-from rllib_pareto.traffic.controllers import make_controller
+from rllib_pareto.pareto.outcomes import combine_metrics
+from rllib_pareto.traffic.baselines import best_controller, describe_settings, evaluate_controllers
+from rllib_pareto.traffic.controllers import Demand, MaxPressure, make_controller
 from rllib_pareto.traffic.plan_search import search_plans
 
-_JUNCTION = {"scenario": "hangzhou_1x1"}
+_JUNCTION = {"scenario": "hangzhou_1x1", "protocol": "thesis"}
+_CITY = {"protocol": "thesis", "decision_interval": 15, "clearance": 5, "phases": 4}
+_RULES = {"`max_pressure`": MaxPressure(), "`demand`, share 0.1": Demand(0.1)}
 _UNSEEN = _JUNCTION | {"flows": [{"resample": seed} for seed in seeds(10)]}
 # The reference points are means per decision interval, of which an episode has 180.
 _TRADE_OFFS = {("waiting_ns", "waiting_ew"): (60, 60), ("waiting", "max_wait", "stops"): (60, 300, 20)}
@@ -34,6 +37,7 @@ _SWEEPS = {
     "demand": [{"share": share} for share in (0, 0.1, 0.3, 0.6)],
 }
 _CITY_CPU_SECONDS = 240
+_FIELD_CPU_SECONDS, _NEW_HOURS = 240, 30
 
 
 def _best_time(front: rllib_pareto.Front) -> float:
@@ -41,8 +45,63 @@ def _best_time(front: rllib_pareto.Front) -> float:
 
 
 def _best_rule(env_config: dict[str, Any]) -> str:
-    rules = evaluate_controllers(env_config, CONTROLLERS)
-    return f"{_best_time(rules):.1f}, {rules.labels[rules.metrics['travel_time'].argmin()]}"
+    name, rule = best_controller(env_config)
+    return (
+        f"{_best_time(evaluate_controllers(env_config, {name: rule})):.1f}, {name} {describe_settings(rule)}"
+    )
+
+
+def _longest_chain(returns: np.ndarray, margin: float) -> int:
+    """The most points, in the given order, of which each is better in the first objective than the last and
+    worse in the second. `returns` is (points, episodes, 2), and a step must exceed `margin` standard errors.
+    """
+    lengths: list[int] = []
+    for point in returns:
+        steps = (point - returns[: len(lengths)]) * [1, -1]
+        errors = steps.std(axis=1, ddof=1) / np.sqrt(steps.shape[1])
+        follows = (steps.mean(axis=1) > margin * errors).all(axis=1)
+        lengths.append(1 + max(np.array(lengths)[follows], default=0))
+    return int(max(lengths))
+
+
+def field() -> Iterator[Row]:
+    """PDQN's defaults on hangzhou_1x1 under `field` after 4 CPU-minutes, rerun on 30 new hours"""
+    yield [
+        "Controller",
+        "Points",
+        "Still in order",
+        "By two standard errors",
+        "Travel time",
+        "Delay",
+        "Stops",
+    ]
+    env_config, hours = {"scenario": "hangzhou_1x1"}, seeds(_NEW_HOURS)
+
+    def plain(front: rllib_pareto.Front, fastest: int) -> Row:
+        delays, stops = front.metrics["mean_delay"], front.metrics["stops_per_trip"]
+        spans = [
+            " to ".join(dict.fromkeys(f"{end:{form}}" for end in (each.min(), each.max())))
+            for each, form in ((delays, ".0f"), (stops, ".2f"))
+        ]
+        return [f"{front.metrics['travel_time'][fastest]:.1f}", *spans]
+
+    name, rule = best_controller(env_config)
+    scored = evaluate_controllers(env_config, {name: rule}, len(hours), hours[0])
+    yield [f"`{name}` {describe_settings(rule)}", "1", "", "", *plain(scored, 0)]
+    warm_up("PDQN", "CityFlow", env_config=env_config)
+    for seed in seeds(int(os.environ.get("SEEDS", 3))):
+        run = train("PDQN", "CityFlow", seed, cpu_seconds=_FIELD_CPU_SECONDS, env_config=env_config)
+        policy = run.algorithm.get_policy()
+        picked = policy.front.for_picking
+        reruns = [rllib_pareto.evaluate(policy, episodes=1, seed=hour) for hour in hours]
+        returns = np.stack([each.points for each in reruns], axis=1)[picked.points[:, 0].argsort()]
+        means = rllib_pareto.Front(
+            returns.mean(axis=1),
+            metrics=[combine_metrics([each.metrics[row] for each in reruns]) for row in range(len(picked))],
+        )
+        counts = [len(picked), _longest_chain(returns, 0), _longest_chain(returns, 2)]
+        fastest = int(picked.metrics["travel_time"].argmin())
+        yield [f"PDQN, seed {seed}, {run.steps:,} steps", *map(str, counts), *plain(means, fastest)]
 
 
 def junction() -> Iterator[Row]:
@@ -55,8 +114,8 @@ def junction() -> Iterator[Row]:
         unseen = rllib_pareto.evaluate(fastest, "CityFlow", 10, env_config=_UNSEEN)
         seen = f"{_best_time(run.front):.1f}"
         yield [f"PDQN, seed {seed}", seen, f"{run.steps:,}", f"{_best_time(unseen):.1f}", *endurance([run])]
-    for label in ("`max_pressure`", "`demand`, share 0.1"):
-        fronts = [evaluate_controllers(each, {label: CONTROLLERS[label]}) for each in (_JUNCTION, _UNSEEN)]
+    for label, rule in _RULES.items():
+        fronts = [evaluate_controllers(each, {label: rule}) for each in (_JUNCTION, _UNSEEN)]
         yield [label, f"{_best_time(fronts[0]):.1f}", "", f"{_best_time(fronts[1]):.1f}", "", ""]
 
 
@@ -139,7 +198,7 @@ def cities() -> Iterator[Row]:
     """Best travel time with one shared policy, 15 s decisions, 5 s clearance and 4 phases; one seed"""
     yield ["Scenario", "PDQN", "Steps", "CPU-s", "Best classical controller"]
     for scenario in ("hangzhou_4x4", "jinan_3x4", "manhattan_16x3"):
-        env_config = {"scenario": scenario} | CITY_SETTINGS
+        env_config = {"scenario": scenario} | _CITY
         run = train("PDQN", "CityFlow", FIRST_SEED, cpu_seconds=_CITY_CPU_SECONDS, env_config=env_config)
         yield [
             scenario,
@@ -153,7 +212,7 @@ def cities() -> Iterator[Row]:
 def speed() -> Iterator[Row]:
     """Env steps per CPU-second on hangzhou_4x4, one update of 64 rows a step; ours includes its fronts"""
     yield ["PDQN", "Stock DQN", "Ratio"]
-    env_config = {"scenario": "hangzhou_4x4"} | CITY_SETTINGS
+    env_config = {"scenario": "hangzhou_4x4"} | _CITY
     ours = train(
         "PDQN",
         "CityFlow",

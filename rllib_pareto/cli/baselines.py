@@ -131,7 +131,8 @@ def baselines(
             fronts.append(search_plans(env_config, population, generations, seed, episodes, tick))
     front = Front.concatenate(fronts)
     settings = [classical.describe_settings(rules[label]) if label in rules else "" for label in front.labels]
-    shown = ["travel_time", *_PUBLISHED.get(protocol, ()), *task.objective_metrics.values(), *_SHOWN]
+    plain = [each.metric for each in front.units.values()]
+    shown = ["travel_time", *_PUBLISHED.get(protocol, ()), *plain, *_SHOWN]
     _show(front, list(dict.fromkeys(shown)), settings)
     if tune:
         is_same = not task.is_random and task.stream_data("validation") == task.stream_data("evaluation")

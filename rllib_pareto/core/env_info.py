@@ -28,6 +28,7 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
     observation_format: str = "flat"  # a key of `registry.OBSERVATION_FORMATS`
     format_options: dict[str, int] = {}
     headline_metric: str | None = None  # the figure that people quote; lower is better
+    units: dict[str, tuple[str, str]] = {}  # for an objective, the metric that shows it plainly, and its unit
     metrics_key: str | None = None  # the key of the results under which the best point's metrics go
 
     # Bounds on a discounted return-to-go.

@@ -122,6 +122,13 @@ def _objectives(env: EnvAdapter, names: Sequence[str] | None) -> list[str]:
     return list(names)
 
 
+def _units(env: EnvAdapter, objectives: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The env declares them under its own names for the objectives, which a config may replace."""
+    declared, own = env.attribute("objective_units") or {}, env.attribute("objective_names") or objectives
+    pairs = zip(objectives, own, strict=False)
+    return {name: (declared[key][0], declared[key][1]) for name, key in pairs if key in declared}
+
+
 def _observation_format(env: EnvAdapter) -> tuple[str, dict[str, int]]:
     """The env is shown what comes out of its wrappers, to say whether its structure has survived them."""
     describe, found = env.attribute("observation_format"), None
@@ -179,6 +186,7 @@ def probe(
             variants=variants,
             observation_format=observation_format,
             format_options=format_options,
+            units=_units(env, objectives),
             floor=floor,
             ceiling=ceiling,
             **randomness._asdict(),

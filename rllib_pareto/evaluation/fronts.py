@@ -265,7 +265,7 @@ class _Round:
 
     def _front(self, candidates: list[Candidate], stream: Stream, episodes: int) -> Front:
         outcomes = [each.outcomes[stream][:episodes] for each in candidates]
-        return summarise(outcomes, self.run.env.objectives, self.run.env.ref_point)
+        return summarise(outcomes, self.run.env.objectives, self.run.env.ref_point, self.run.env.units)
 
     def _describe(self, picked: list[Candidate], episodes: int) -> str:
         evaluator = self.evaluator

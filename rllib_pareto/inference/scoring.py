@@ -109,6 +109,6 @@ def evaluate(
                 outcomes.append(play_seeds(envs, policy_for, range(seed, seed + episodes), info.gamma))
             if not all(outcome.is_finished for outcome in outcomes[-1]):
                 raise never_ends(envs[0].name)
-    front = summarise(outcomes, info.objectives, info.ref_point)
+    front = summarise(outcomes, info.objectives, info.ref_point, info.units)
     front.scored_on = f"{episodes} episode{'s' * (episodes > 1)} from seed {seed}"
     return front

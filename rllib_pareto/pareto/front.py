@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from rllib_pareto.pareto import indicators
 from rllib_pareto.pareto.indicators import as_points, as_vector
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.pareto.units import PlainUnit, shared_axes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,9 @@ class Front:
 
     `scored_on` says in words which episodes gave these figures. `validation` holds, row for row, what the
     same policies got on the episodes that picked them. It is None where the two are the same.
+
+    `units` maps an objective to the metric that shows it in plain units, with that metric's unit.
+    `plain_stderr` holds the standard errors of those metrics, in the shape of `points`.
     """
 
     def __init__(
@@ -55,7 +59,10 @@ class Front:
         labels: Iterable[str] | None = None,
         scored_on: str = "",
         validation: "Front | Mapping[str, Any] | None" = None,
+        units: Mapping[str, Sequence[str]] | None = None,
+        plain_stderr: ArrayLike | None = None,
     ) -> None:
+        self.units = {objective: PlainUnit(*plain) for objective, plain in (units or {}).items()}
         self.scored_on = scored_on
         self.validation: Front | None = Front(**validation) if isinstance(validation, Mapping) else validation
         self.points = as_points(points)
@@ -64,11 +71,14 @@ class Front:
         self.ref_point = None if ref_point is None else as_vector(ref_point, size, "ref_point")
         self.discounted = None if discounted is None else as_points(discounted, "discounted")
         self.stderr = np.zeros_like(self.points) if stderr is None else as_points(stderr, "stderr")
+        self.plain_stderr = (
+            np.zeros_like(self.points) if plain_stderr is None else as_points(plain_stderr, "plain_stderr")
+        )
         self.metrics = PointMetrics(dict(row) for row in ([{}] * count if metrics is None else metrics))
         self.labels = [""] * count if labels is None else list(labels)
         if len(self.objectives) != size:
             raise ValueError(f"The points have {size} objectives, but the names are {self.objectives}.")
-        for name in ("discounted", "stderr", "metrics", "labels", "validation"):
+        for name in ("discounted", "stderr", "plain_stderr", "metrics", "labels", "validation"):
             if (rows := getattr(self, name)) is not None and len(rows) != count:
                 raise ValueError(f"There are {count} points, but {name} has {len(rows)} rows.")
 
@@ -77,7 +87,7 @@ class Front:
 
     def __repr__(self) -> str:
         source = f", scored on {self.scored_on}" if self.scored_on else ""
-        return f"Front of {len(self)} points{source}\n{self.to_dataframe()}"
+        return f"Front of {len(self)} points{source}\n{self.to_plain_dataframe()}"
 
     @property
     def for_picking(self) -> "Front":
@@ -96,6 +106,8 @@ class Front:
             [self.labels[row] for row in index],
             self.scored_on,
             None if self.validation is None else self.validation.take(index),
+            self.units,
+            self.plain_stderr[index],
         )
 
     @classmethod
@@ -118,6 +130,8 @@ class Front:
                 dict.fromkeys(part for front in fronts for part in front.scored_on.split("; ") if part)
             ),
             cls.concatenate([front.for_picking for front in fronts]) if is_validated else None,
+            {objective: plain for front in fronts for objective, plain in front.units.items()},
+            np.concatenate([front.plain_stderr for front in fronts]),
         )
 
     def best_rows(self) -> np.ndarray:
@@ -133,7 +147,7 @@ class Front:
         if self.discounted is None:
             raise ValueError("This front does not record its discounted returns. Leave out `discounted`.")
         fields: dict[str, Any] = self.to_dict()
-        fields.update(points=self.discounted, stderr=None)
+        fields.update(points=self.discounted, stderr=None, units=None, plain_stderr=None)
         return Front(**fields)
 
     def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
@@ -227,11 +241,11 @@ class Front:
             raise unknown_name("objective or metric", name, [*self.objectives, *metrics])
         return metrics[name]
 
+    def metric_column(self, metric: str) -> str:
+        return f"metric_{metric}" if metric in self.objectives else metric
+
     def _metric_columns(self) -> dict[str, np.ndarray]:
-        return {
-            f"metric_{name}" if name in self.objectives else name: self.metrics[name]
-            for name in self.metrics.names
-        }
+        return {self.metric_column(name): self.metrics[name] for name in self.metrics.names}
 
     def to_dataframe(self) -> "pd.DataFrame":
         """A row per point: objectives, standard errors where there are any, metrics and label."""
@@ -245,6 +259,17 @@ class Front:
             columns["label"] = self.labels
         return pd.DataFrame(columns)
 
+    def to_plain_dataframe(self) -> "pd.DataFrame":
+        """For reading: `to_dataframe`, with each objective's metric in the place of its return."""
+        table, names = self.to_dataframe(), {}
+        for index, (objective, axis) in enumerate(zip(self.objectives, shared_axes([self]), strict=True)):
+            if axis.is_plain:
+                table[objective] = table.pop(axis.column)
+                if self.stderr.any():
+                    table[f"{objective}_stderr"] = self.plain_stderr[:, index]
+                names |= {objective: axis.column, f"{objective}_stderr": f"{axis.column}_stderr"}
+        return table.rename(columns=names)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON; `Front(**data)` reads it back."""
         return {
@@ -257,6 +282,8 @@ class Front:
             "labels": list(self.labels),
             "scored_on": self.scored_on,
             "validation": None if self.validation is None else self.validation.to_dict(),
+            "units": {objective: list(plain) for objective, plain in self.units.items()},
+            "plain_stderr": self.plain_stderr.tolist(),
         }
 
     def plot(self, **options: Any) -> "Figure":

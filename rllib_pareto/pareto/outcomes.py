@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
 
+_EXTREMES = {"longest": np.max, "shortest": np.min}
+
 
 class Outcome(NamedTuple):
     """One episode. Returns are means over the agents."""
@@ -29,13 +31,23 @@ def combine_metrics(episodes: Sequence[Mapping[str, float]]) -> dict[str, float]
     combined = {}
     for name in dict.fromkeys(name for metrics in episodes for name in metrics):
         values = [metrics[name] for metrics in episodes if name in metrics]
-        combine = {"longest": np.max, "shortest": np.min}.get(name.partition("_")[0], np.mean)
-        combined[name] = float(combine(values))
+        combined[name] = float(_EXTREMES.get(name.partition("_")[0], np.mean)(values))
     return combined
 
 
+def _metric_stderr(episodes: Sequence[Outcome], name: str) -> float:
+    """An extreme is no mean, and has none."""
+    values = [each.metrics[name] for each in episodes if name in each.metrics]
+    if len(set(values)) < 2 or name.partition("_")[0] in _EXTREMES:
+        return 0.0
+    return float(np.std(values, ddof=1) / np.sqrt(len(values)))
+
+
 def summarise(
-    outcomes: Sequence[Sequence[Outcome]], objectives: Sequence[str], ref_point: ArrayLike | None = None
+    outcomes: Sequence[Sequence[Outcome]],
+    objectives: Sequence[str],
+    ref_point: ArrayLike | None = None,
+    units: Mapping[str, Sequence[str]] | None = None,
 ) -> Front:
     """A point for each policy's episodes, dominated or not."""
     means, errors, discounted = [], [], []
@@ -52,4 +64,8 @@ def summarise(
         errors.append(offsets.std(axis=0, ddof=1) / np.sqrt(count))
         discounted.append(np.mean([each.discounted for each in episodes], axis=0))
     metrics = [combine_metrics([each.metrics for each in episodes]) for episodes in outcomes]
-    return Front(means, objectives, ref_point, discounted, errors, metrics)
+    plain = [units[name][0] if units and name in units else "" for name in objectives]
+    plain_errors = [[_metric_stderr(each, name) for name in plain] for each in outcomes] if units else None
+    return Front(
+        means, objectives, ref_point, discounted, errors, metrics, units=units, plain_stderr=plain_errors
+    )

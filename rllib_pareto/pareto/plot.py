@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import as_points, ranges
+from rllib_pareto.pareto.units import Axis, figures, shared_axes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,26 +50,30 @@ def _style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
-def _scatter(ax: Any, series: Mapping[str, Front], known: np.ndarray | None, x: int, y: int) -> None:
+def _scatter(
+    ax: Any, series: Mapping[str, Front], axes: Sequence[Axis], known: np.ndarray | None, x: int, y: int
+) -> None:
     if known is not None:
         ax.scatter(*known[:, [x, y]].T, s=110, facecolors="none", edgecolors="0.45", label="known front")
     for number, (name, front) in enumerate(series.items()):
-        errors = {"xerr": front.stderr[:, x], "yerr": front.stderr[:, y]} if front.stderr.any() else {}
-        ax.errorbar(*front.points[:, [x, y]].T, **errors, ls="", ms=5, label=plain(name), **_style(number))
+        values, stderr = figures(front, axes)
+        errors = {"xerr": stderr[:, x], "yerr": stderr[:, y]} if stderr.any() else {}
+        ax.errorbar(*values[:, [x, y]].T, **errors, ls="", ms=5, label=plain(name), **_style(number))
         if number and len(front) <= _MOST_LABELS:
-            for label, point in zip(front.labels, front.points[:, [x, y]], strict=True):
+            for label, point in zip(front.labels, values[:, [x, y]], strict=True):
                 if "/" not in label:  # a checkpoint's path is too long to print
                     ax.annotate(
                         plain(label), point, xytext=(-5, -11), textcoords="offset points", size=8, ha="center"
                     )
-    objectives = next(iter(series.values())).objectives
-    ax.set(xlabel=plain(objectives[x]), ylabel=plain(objectives[y]))
+    ax.set(xlabel=plain(axes[x].title), ylabel=plain(axes[y].title))
 
 
-def _parallel(ax: Any, series: Mapping[str, Front], known: np.ndarray | None) -> None:
+def _parallel(ax: Any, series: Mapping[str, Front], axes: Sequence[Axis], known: np.ndarray | None) -> None:
     """Each objective has its own axis, from its worst value at the bottom to its best at the top."""
+    signs = np.array([axis.sign for axis in axes])
     lines = [
-        (plain(name), front.points, _style(i)["color"]) for i, (name, front) in enumerate(series.items())
+        (plain(name), signs * figures(front, axes).values, _style(i)["color"])
+        for i, (name, front) in enumerate(series.items())
     ]
     lines = [("known front", known, "0.75"), *lines] if known is not None else lines
     everything = np.concatenate([points for _, points, _ in lines])
@@ -79,8 +84,16 @@ def _parallel(ax: Any, series: Mapping[str, Front], known: np.ndarray | None) ->
     for i in range(len(low)):
         ax.axvline(i, color="0.3", linewidth=0.8)
         for height, value in ((-0.06, low[i]), (1.06, high[i])):
-            ax.text(i, height, f"{value:.4g}", ha="center", va="center", size=8, backgroundcolor="white")
-    ax.set_xticks(range(len(low)), map(plain, next(iter(series.values())).objectives))
+            ax.text(
+                i,
+                height,
+                f"{signs[i] * value:.4g}",
+                ha="center",
+                va="center",
+                size=8,
+                backgroundcolor="white",
+            )
+    ax.set_xticks(range(len(low)), [plain(axis.title) for axis in axes])
     ax.set(yticks=[], ylim=(-0.13, 1.13))
     ax.spines[:].set_visible(False)
 
@@ -99,6 +112,7 @@ def plot_front(
 
     `others` are named fronts to draw beside it, such as baselines. `ax` is the axes to draw on, or three of
     them for three objectives. With `path` the figure is also saved, in the format of its suffix.
+    An objective is drawn in plain units if all the fronts have its metric.
     """
     size = len(front.objectives)
 
@@ -110,6 +124,8 @@ def plot_front(
 
     series = {label: front} | {name: as_front(other, name) for name, other in (others or {}).items()}
     known = None if reference_front is None else as_front(reference_front, "reference_front").points
+    # A known front has only returns.
+    axes = shared_axes([*series.values(), *([] if known is None else [Front(known)])])
     pairs = list(itertools.combinations(range(size), 2)) if size in (2, 3) else []
     panels: Sequence[Any]
     if ax is None:
@@ -123,9 +139,9 @@ def plot_front(
     for panel in panels:
         figure, _ = axes_of(panel)
     for panel, (x, y) in zip(panels, pairs, strict=False):
-        _scatter(panel, series, known, x, y)
+        _scatter(panel, series, axes, known, x, y)
     if not pairs:
-        _parallel(panels[0], series, known)
+        _parallel(panels[0], series, axes, known)
     if len(series) > 1 or known is not None:
         panels[0].legend(fontsize=8, **({} if pairs else {"loc": "upper left", "bbox_to_anchor": (1, 1)}))
     if title:

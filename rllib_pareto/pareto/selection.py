@@ -8,13 +8,44 @@ from numpy.typing import ArrayLike
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import as_vector, ranges
 from rllib_pareto.pareto.names import unknown_name
+from rllib_pareto.pareto.units import figures, shared_axes
 
 _BOUND_TOLERANCE = 1e-6  # rewards are often float32, so 23.7 comes back as 23.700000762
 _SNAP_TO_POINT = 0.1
 
 
+def _as_returns(front: Front, target: Mapping[str, float]) -> dict[str, float]:
+    """A target may be in plain units. It becomes the return of the points that have about that figure."""
+    returns = dict(target)
+    for objective, axis in zip(front.objectives, shared_axes([front]), strict=True):
+        if axis.is_plain and axis.column in returns and objective not in returns:
+            plain = front.column(axis.column)
+            order = plain.argsort()
+            returns[objective] = float(
+                np.interp(returns.pop(axis.column), plain[order], front.column(objective)[order])
+            )
+    return returns
+
+
+def _require_plain_names(front: Front, minimize: str | None, at_most: Mapping[str, float]) -> None:
+    """An objective with a plain unit is a negated cost, and people mistake its name for the cost."""
+    for objective, axis in zip(front.objectives, shared_axes([front]), strict=True):
+        if objective not in front.units:
+            continue
+        explanation = f"{objective!r} is a return, which is the cost negated"
+        if minimize == objective:
+            plain = f"minimize={axis.column!r}, or " if axis.is_plain else ""
+            raise ValueError(
+                f"minimize={objective!r} would pick the worst point: {explanation}. "
+                f"Use {plain}maximize={objective!r}."
+            )
+        if axis.is_plain and at_most.get(objective, 0) > 0 > front.column(objective).max():
+            raise ValueError(f"at_most would bound nothing: {explanation}. Bound {axis.column!r} instead.")
+
+
 def _per_objective(front: Front, values: ArrayLike | Mapping[str, float], name: str) -> np.ndarray:
     if isinstance(values, Mapping):
+        values = _as_returns(front, values) if name == "target" else values
         for key in values.keys() - set(front.objectives):
             raise unknown_name("objective", key, front.objectives)
         values = [values.get(key, 0.0 if name == "weights" else np.nan) for key in front.objectives]
@@ -30,9 +61,10 @@ def _within_bounds(front: Front, at_least: Mapping[str, float], at_most: Mapping
             shortfall += np.maximum(np.nan_to_num(missed, nan=np.inf), 0) / ranges(values[:, None])
     if shortfall.min() > 0:
         nearest = {name: float(front.column(name)[shortfall.argmin()]) for name in {**at_least, **at_most}}
+        shown = figures(front, shared_axes([front]))
         raise ValueError(
             f"No point of the front meets at_least={dict(at_least)}, at_most={dict(at_most)}. "
-            f"The nearest, {front.points[shortfall.argmin()].tolist()}, has {nearest}."
+            f"The nearest, {shown.values[shortfall.argmin()].tolist()}, has {nearest}."
         )
     return shortfall == 0
 
@@ -52,6 +84,7 @@ def best_row(
     goals = sum(goal is not None for goal in (target, weights, maximize, minimize, index))
     if goals > 1 or not (goals or at_least or at_most):
         raise ValueError("select takes one of target, weights, maximize, minimize or index, and any bounds.")
+    _require_plain_names(front, minimize, at_most or {})
     spans = ranges(front.points)
     balance = (front.points / spans).sum(axis=1)
     if target is not None:

@@ -111,7 +111,7 @@ class ParetoCallback(RLlibCallback):
             for seed in range(episode_set.first_seed, episode_set.first_seed + episodes):
                 outcomes.append(play(env, policy, seed, self.info.gamma, patience(self.info, self.can_stall)))
                 self.can_stall |= not outcomes[-1].is_finished
-        front = summarise([outcomes], self.info.objectives, self.info.ref_point)
+        front = summarise([outcomes], self.info.objectives, self.info.ref_point, self.info.units)
         picking_env, picking = self.streams["validation"]
         has_stalled = not all(outcome.is_finished for outcome in outcomes)
         front.scored_on = describe(

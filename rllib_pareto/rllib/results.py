@@ -21,6 +21,8 @@ def front_results(front: Front, env: EnvInfo, known: KnownFront | None, env_step
     values |= {
         "front": front.points.tolist(),
         "stderr": front.stderr.tolist(),
+        "plain_stderr": front.plain_stderr.tolist(),
+        "units": dict(env.units),
         "discounted": front.discounted.tolist(),
         "metrics": _rows(front),
         "scored_on": front.scored_on,

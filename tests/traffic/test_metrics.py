@@ -45,7 +45,7 @@ def test_every_objective_has_a_metric_in_plain_units():
     task = SignalControl({"scenario": {"rows": 1}, "objectives": names, "episode_seconds": 600})
     seconds = dict(zip(names, -run_episode(task, Demand()).sum(axis=0) * 5 * len(task.agents), strict=True))
     metrics = task.metrics()
-    plain = {name: metrics[task.objective_metrics[name]] for name in names}
+    plain = {name: metrics[task.objective_units[name].metric] for name in names}
     per = dict.fromkeys(["delay", "stops"], metrics["spawned"]) | {"switches": 600 * 2 / 3600}
     per |= dict.fromkeys(["waiting", "pressure", "waiting_ns"], 600)
     assert {name: plain[name] for name in per} == pytest.approx(

@@ -10,6 +10,7 @@ import numpy as np
 from rllib_pareto.envs.adapters import SINGLE_AGENT, EnvAdapter, Step
 from rllib_pareto.envs.rewards import reward_weights
 from rllib_pareto.traffic import SignalControl
+from rllib_pareto.traffic.task.metrics import HEADLINE_METRIC
 
 
 class SignalsAdapter(EnvAdapter):
@@ -46,8 +47,7 @@ class Signals:
     is_single = False
     has_scalar_reward = True
     continuing = True
-    default_gamma = 0.8
-    headline_metric = "travel_time"
+    headline_metric = HEADLINE_METRIC
     metrics_key = "traffic"
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
@@ -59,7 +59,8 @@ class Signals:
                 f"CityFlowSingle needs one signalised intersection, but {self.task.network.name} has "
                 f"{len(self.task.agents)}. Use the multi-agent env, CityFlow."
             )
-        self.objective_names = self.task.objectives
+        self.objective_names, self.objective_units = self.task.objectives, self.task.objective_units
+        self.default_gamma = self.task.default_gamma
         self.reward_space = gym.spaces.Box(-np.inf, np.inf, (len(self.objective_names),), np.float64)
         self.max_episode_steps = self.task.horizon
         self._weights = reward_weights(env_config, len(self.objective_names))
@@ -71,7 +72,7 @@ class Signals:
     def use_stream(self, stream: Any) -> None:
         self.task.use_stream(stream)
 
-    def stream_data(self, stream: Any) -> list[str]:
+    def stream_data(self, stream: Any) -> list[str] | None:
         return self.task.stream_data(stream)
 
     def default_ref_point(self) -> list[float]:

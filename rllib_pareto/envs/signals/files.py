@@ -19,6 +19,12 @@ class ScenarioFiles(ConfigFiles):
         return scenario.pack(env_config)
 
     def override(self, env_config: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """New traffic replaces all the old, or the old evaluation flows would run in its place."""
+        """New traffic replaces all the old, or the old evaluation flows would run in its place.
+
+        New `flows` are run exactly, and not drawn from.
+        """
         dropped = scenario.FLOW_KEYS if changes.keys() & {"scenario", "flows"} else ()
-        return {key: value for key, value in env_config.items() if key not in dropped} | dict(changes)
+        scored = {"evaluation_flows": changes["flows"]} if "flows" in changes else {}
+        return (
+            {key: value for key, value in env_config.items() if key not in dropped} | scored | dict(changes)
+        )

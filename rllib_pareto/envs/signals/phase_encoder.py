@@ -33,7 +33,10 @@ class PhaseEncoder(nn.Module):
         """Shape (rows, phases, width). With `actions`, only each row's own phase is embedded."""
         movements, serves, _ = split(observations)
         if movements.shape[2] != self.movement_features:
-            raise ValueError("These observations are for other objectives or road groups than the policy's.")
+            raise ValueError(
+                "These observations are for another protocol, other objectives or other road groups than the "
+                "policy's. A policy from before there were protocols needs env_config['protocol'] = 'thesis'."
+            )
         embedded = self.movement(torch.log1p(2 * movements))
         exists = serves.amax(dim=1, keepdim=True)  # padding is served by no phase
         if actions is not None:

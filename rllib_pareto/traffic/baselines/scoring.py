@@ -65,7 +65,7 @@ def evaluate_controllers(
             [Outcome.of(run_episode(task, controller, seed), gamma, task.metrics()) for seed in seeds]
         )
         on_progress()
-    front = summarise(outcomes, task.objectives)
+    front = summarise(outcomes, task.objectives, units=task.objective_units)
     front.labels = list(controllers)
     traffic = f"{'fresh' if task.is_fresh else 'the'} {task.stream} traffic"
     front.scored_on = f"{len(seeds)} episode{'s' if len(seeds) > 1 else ''} of {traffic}"

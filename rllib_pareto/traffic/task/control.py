@@ -20,7 +20,7 @@ from rllib_pareto.traffic.scenario.loading import load_scenario
 from rllib_pareto.traffic.scenario.portable import pack
 from rllib_pareto.traffic.task.building import build_control, road_groups
 from rllib_pareto.traffic.task.junctions import plan_junctions
-from rllib_pareto.traffic.task.metrics import episode_metrics, plain_metrics
+from rllib_pareto.traffic.task.metrics import episode_metrics, plain_units
 from rllib_pareto.traffic.task.objectives import Objectives, name_of
 from rllib_pareto.traffic.task.observations import LanesObserver, Layout, own_observer, queues_observer
 from rllib_pareto.traffic.task.protocols import PROTOCOLS
@@ -78,8 +78,7 @@ class SignalControl:
         )
         self._rewards = Objectives(settings.objectives, cost_names, self.control, self._exact_readings)
         self.objectives = self._rewards.names
-        built_in = plain_metrics(self.groups)
-        self.objective_metrics = {name: built_in[name] for name in settings.objectives if not callable(name)}
+        self.objective_units = plain_units(settings.objectives)
         for metric in settings.metrics:
             if not callable(metric):
                 raise ValueError(

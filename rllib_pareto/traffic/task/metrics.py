@@ -1,7 +1,11 @@
 """An episode's figures in plain units. docs/traffic.md defines each."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+from rllib_pareto.pareto.units import PlainUnit
 from rllib_pareto.traffic.engines.interface import Simulation
 from rllib_pareto.traffic.task.approaches import colight_steps
 from rllib_pareto.traffic.task.meters import add_open_visits
@@ -9,19 +13,25 @@ from rllib_pareto.traffic.task.records import COSTS, Control
 
 HEADLINE_METRIC = "travel_time"
 _PLAIN_UNITS = {
-    "delay": "mean_delay",
-    "stops": "stops_per_trip",
-    "waiting": "mean_queue",
-    "pressure": "mean_pressure",
-    "max_wait": "longest_wait",
-    "fuel": "fuel",
-    "switches": "switches_per_hour",
+    "delay": PlainUnit("mean_delay", "s"),
+    "stops": PlainUnit("stops_per_trip"),
+    "waiting": PlainUnit("mean_queue", "vehicles"),
+    "pressure": PlainUnit("mean_pressure", "vehicles"),
+    "max_wait": PlainUnit("longest_wait", "s"),
+    "fuel": PlainUnit("fuel", "l"),
+    "switches": PlainUnit("switches_per_hour"),
 }
 
 
-def plain_metrics(groups: list[str]) -> dict[str, str]:
-    """For each built-in objective, the metric that shows it in plain units. Lower is better in all."""
-    return _PLAIN_UNITS | {f"waiting_{group}": f"mean_queue_{group}" for group in groups}
+def plain_units(objectives: Sequence[Any]) -> dict[str, PlainUnit]:
+    """For each built-in objective among these, the metric that shows it."""
+    units = {}
+    for name in (objective for objective in objectives if isinstance(objective, str)):
+        if name in _PLAIN_UNITS:
+            units[name] = _PLAIN_UNITS[name]
+        elif name.startswith("waiting_"):
+            units[name] = PlainUnit(name.replace("waiting", "mean_queue", 1), "vehicles")
+    return units
 
 
 def _ratio(total: float, count: float) -> float:
