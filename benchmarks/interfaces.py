@@ -18,8 +18,8 @@ import psutil
 from ray import tune
 
 import rllib_pareto
-from benchmarks.controllers import CITY_SETTINGS
 from benchmarks.runs import DST, FIRST_SEED, Run, keep_training, train, warm_up
+from benchmarks.signals import CITY_SETTINGS
 from benchmarks.tables import Row, cpu_milliseconds
 from rllib_pareto import cli
 from rllib_pareto.core.process import one_torch_thread
@@ -219,7 +219,7 @@ def commands() -> Iterator[Row]:
 def memory() -> Iterator[Row]:
     """Resident memory of PDQN on one intersection; its replay of 2,000 rows is full from episode 100"""
     yield ["Episodes", "MB"]
-    env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400}
+    env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400, "protocol": "thesis"}
     algorithm = rllib_pareto.PDQN(
         config={
             "env": "CityFlow",

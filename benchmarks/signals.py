@@ -26,7 +26,7 @@ from rllib_pareto.traffic.controllers import Demand, MaxPressure, make_controlle
 from rllib_pareto.traffic.plan_search import search_plans
 
 _JUNCTION = {"scenario": "hangzhou_1x1", "protocol": "thesis"}
-_CITY = {"protocol": "thesis", "decision_interval": 15, "clearance": 5, "phases": 4}
+CITY_SETTINGS = {"protocol": "thesis", "decision_interval": 15, "clearance": 5, "phases": 4}
 _RULES = {"`max_pressure`": MaxPressure(), "`demand`, share 0.1": Demand(0.1)}
 _UNSEEN = _JUNCTION | {"flows": [{"resample": seed} for seed in seeds(10)]}
 # The reference points are means per decision interval, of which an episode has 180.
@@ -198,7 +198,7 @@ def cities() -> Iterator[Row]:
     """Best travel time with one shared policy, 15 s decisions, 5 s clearance and 4 phases; one seed"""
     yield ["Scenario", "PDQN", "Steps", "CPU-s", "Best classical controller"]
     for scenario in ("hangzhou_4x4", "jinan_3x4", "manhattan_16x3"):
-        env_config = {"scenario": scenario} | _CITY
+        env_config = {"scenario": scenario} | CITY_SETTINGS
         run = train("PDQN", "CityFlow", FIRST_SEED, cpu_seconds=_CITY_CPU_SECONDS, env_config=env_config)
         yield [
             scenario,
@@ -212,7 +212,7 @@ def cities() -> Iterator[Row]:
 def speed() -> Iterator[Row]:
     """Env steps per CPU-second on hangzhou_4x4, one update of 64 rows a step; ours includes its fronts"""
     yield ["PDQN", "Stock DQN", "Ratio"]
-    env_config = {"scenario": "hangzhou_4x4"} | _CITY
+    env_config = {"scenario": "hangzhou_4x4"} | CITY_SETTINGS
     ours = train(
         "PDQN",
         "CityFlow",

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from rllib_pareto.cli.output import json_text
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.tables import write_csv
+from rllib_pareto.pareto.units import shared_axes
 from rllib_pareto.report import traffic
 from rllib_pareto.report.merging import Source
 from rllib_pareto.report.text import discount_note, figure_text, hypervolume_name, scored_on
@@ -34,17 +35,21 @@ def as_table(
     front: Front, sources: Sequence[Source], indicators: Mapping[str, float], discounted: bool | None
 ) -> str:
     """The CSV has every metric; a terminal has room for a few."""
-    table = front.to_dataframe().rename(columns={"label": "checkpoint"})
+    table = front.to_plain_dataframe().rename(columns={"label": "checkpoint"})
+    plain = [axis.column for axis in shared_axes([front]) if axis.is_plain]
     if sources[0].trial.is_traffic:
-        hidden = [name for name in front.metrics.names if name not in traffic.TERMINAL_METRICS]
-        table = table.drop(
-            columns=[f"metric_{name}" if name in front.objectives else name for name in hidden]
-        )
+        hidden = [
+            front.metric_column(name) for name in front.metrics.names if name not in traffic.TERMINAL_METRICS
+        ]
+        table = table.drop(columns=[column for column in hidden if column not in plain])
+    reference = front.to_dict()["ref_point"]
+    if plain and reference:
+        reference = f"[{', '.join(f'{value:.5g}' for value in reference)}], in returns"
     note = discount_note(discounted, indicators.get("distances_are_discounted"))
     source = f"From {front.labels[0]}\n" if len(set(front.labels)) == 1 else ""
     table = table.drop(columns="checkpoint") if source else table
     return (
         f"{table.rename_axis(columns='index').to_string(float_format=figure_text)}\n{source}"
-        f"{_indicator_line(indicators)}; reference point {front.to_dict()['ref_point']}\n"
+        f"{_indicator_line(indicators)}; reference point {reference}\n"
         f"Scored on {scored_on(front)}.{note}"
     )

@@ -16,7 +16,10 @@ Bounds = Annotated[
 def run(
     runs: options.Runs,
     target: Annotated[
-        str | None, typer.Option(help="The returns to come nearest to, such as 50,-14.")
+        str | None,
+        typer.Option(
+            help="The returns to come nearest to, such as 50,-14, or a traffic metric for each objective."
+        ),
     ] = None,
     weights: Annotated[str | None, typer.Option(help="Such as 0.8,0.2 or treasure=0.8,time=0.2.")] = None,
     maximize: Annotated[str | None, typer.Option(help="An objective or metric.")] = None,

@@ -9,9 +9,11 @@ from pathlib import Path
 import filelock
 import msgspec
 
+from rllib_pareto.cli import format_1
 from rllib_pareto.cli.experiments import DEFAULT_METRIC, Experiment
 from rllib_pareto.core.nested import flatten
 from rllib_pareto.core.storage import Location
+from rllib_pareto.inference.export import FORMAT_VERSION
 
 _RECORD, _LOCK, _PROBE = "experiment.json", ".lock", ".probe"
 _FORMER_DEFAULT_METRIC = "pareto/hypervolume"
@@ -22,8 +24,16 @@ def has_run(folder: Location) -> bool:
     return (folder / _RECORD).exists()
 
 
+def first_format(folder: Location) -> int:
+    """The format in which the folder's run began, or will begin."""
+    if not has_run(folder):
+        return FORMAT_VERSION
+    return msgspec.json.decode((folder / _RECORD).read()).get("format_version", 1)
+
+
 def record(experiment: Experiment, folder: Location) -> None:
-    (folder / _RECORD).write(msgspec.json.format(msgspec.json.encode(experiment)))
+    fields = msgspec.structs.asdict(experiment) | {"format_version": first_format(folder)}
+    (folder / _RECORD).write(msgspec.json.format(msgspec.json.encode(fields)))
 
 
 def recorded(folder: Location) -> Experiment:
@@ -48,6 +58,8 @@ def require_unused(folder: Location) -> None:
 def continuation(experiment: Experiment, folder: Location) -> Experiment:
     """The experiment with which the run in `folder` goes on. Only its stop may differ, by being later."""
     earlier = recorded(folder)
+    if first_format(folder) == 1:
+        experiment, earlier = format_1.pinned(experiment), format_1.pinned(earlier)
     if (earlier.metric, experiment.metric) == (_FORMER_DEFAULT_METRIC, DEFAULT_METRIC):
         experiment = msgspec.structs.replace(experiment, metric=earlier.metric)
     now, before = (flatten(msgspec.json.decode(msgspec.json.encode(each))) for each in (experiment, earlier))

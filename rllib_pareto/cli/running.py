@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rllib_pareto.cli.output import json_text
 from rllib_pareto.cli.overrides import apply_overrides, first_key
 from rllib_pareto.envs import catalogue
@@ -12,9 +14,10 @@ from rllib_pareto.inference.loading import load_agent, load_solution
 from rllib_pareto.inference.scoring import evaluate
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.selection import best_row
+from rllib_pareto.pareto.units import figures, shared_axes
 from rllib_pareto.report.merging import merge
 from rllib_pareto.report.reading import read_trials
-from rllib_pareto.report.text import error_text, figure_text, scored_on
+from rllib_pareto.report.text import figure_text, measure_text, scored_on
 
 _EPISODES_IF_STOCHASTIC = 10
 _HOW_TO_CHOOSE = "Choose a trade-off with --target, --weights, --maximize, --minimize, --index or bounds."
@@ -64,11 +67,15 @@ def as_json(agent: Agent, outcome: Front, episodes: int) -> str:
 def as_text(agent: Agent, outcome: Front, episodes: int) -> str:
     stored = "estimated from its neighbours" if agent.is_estimate else "on the front"
     width = max(map(len, [*outcome.objectives, *outcome.metrics.names]))
-    lines = [f"Mean returns of {episodes} episode{'s' * (episodes > 1)}:"]
-    for i, name in enumerate(outcome.objectives):
-        error = f" ± {error_text(outcome.stderr[0, i])}" if outcome.stderr[0, i] else ""
-        value, expected = figure_text(outcome.points[0, i]), figure_text(agent.point[i])
-        lines.append(f"  {name:{width}}  {value}{error}  ({expected} {stored})")
+    front = agent.solution.front.take([agent.index])
+    axes = shared_axes([outcome, front])
+    got, is_plain = figures(outcome, axes), [axis.is_plain for axis in axes]
+    promised = np.where(is_plain, figures(front, axes).values[0], agent.point)
+    lines = [f"{'Means' if any(is_plain) else 'Mean returns'} of {episodes} episode{'s' * (episodes > 1)}:"]
+    for axis, value, error, expected in zip(axes, got.values[0], got.stderr[0], promised, strict=True):
+        where = "at the nearest point" if agent.is_estimate and axis.is_plain else stored
+        measured = measure_text(value, error, axis.unit)
+        lines.append(f"  {axis.column:{width}}  {measured}  ({figure_text(expected)} {where})")
     if outcome.metrics.names:
         lines.append("Metrics:")
     lines += [f"  {name:{width}}  {figure_text(metric)}" for name, metric in outcome.metrics[0].items()]

@@ -15,7 +15,7 @@ import ray
 import typer
 from ray import tune
 
-from rllib_pareto.cli import preflight, resuming, run_folder, saved_trials
+from rllib_pareto.cli import format_1, preflight, resuming, run_folder, saved_trials
 from rllib_pareto.cli.experiments import Experiment
 from rllib_pareto.cli.progress import ProgressBar
 from rllib_pareto.cli.search import count_trials, tune_config
@@ -45,6 +45,8 @@ def quiet(verbose: bool) -> Iterator[None]:
 def _tuner(experiment: Experiment, space: dict[str, Any], folder: Location, settings: tune.TuneConfig) -> Any:
     has_state = run_folder.has_run(folder) and resuming.repair(folder)
     run_folder.record(experiment, folder)
+    if run_folder.first_format(folder) == 1:
+        settings.scheduler = format_1.pinning(settings.scheduler)
     run_config = tune.RunConfig(
         name=folder.name,
         storage_path=folder.parent.path,

@@ -23,13 +23,17 @@ def train(
     ] = False,
     address: Annotated[str | None, typer.Option(help="Join this Ray cluster.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Only check the experiment, and print it.")] = False,
+    rules: Annotated[
+        bool, typer.Option(help="On traffic, end by setting the run beside the best tuned rule.")
+    ] = True,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Ray's and the trials' logs.")] = False,
 ) -> None:
     """Run an experiment file through Ray Tune."""
-    from rllib_pareto.cli import preflight, sweep
+    from rllib_pareto.cli import options, preflight, sweep
     from rllib_pareto.cli.experiments import read_experiment
     from rllib_pareto.cli.search import count_trials, tune_config
     from rllib_pareto.core.storage import Location, without_secrets
+    from rllib_pareto.report import verdict
     from rllib_pareto.report.comparison import compare_trials
     from rllib_pareto.report.reading import read_trials
     from rllib_pareto.report.trials import by_task
@@ -52,5 +56,11 @@ def train(
         columns = [*_SUMMARY, f"best_{trials[0].headline_metric}"]
         typer.echo(comparison.summary().filter(columns).to_string(index=False))
         typer.echo(comparison.caption)
+        sentences = []
+        if rules and trials[0].is_traffic:
+            with options.spinner("Tuning the classical rules"):
+                sentences = verdict.beside_best_rule(trials)
+        for sentence in [*sentences, *verdict.stalling(trials)]:
+            typer.echo(sentence)
     shown = shlex.quote(without_secrets(out))
     typer.echo(f"Next: rllib-pareto front {shown}, or rllib-pareto report {shown}")

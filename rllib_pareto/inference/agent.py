@@ -70,7 +70,13 @@ class Agent:
         front = self.solution.front
         point = dict(zip(front.objectives, self.point.tolist(), strict=True))
         source = "estimated between two points" if self.is_estimate else f"scored on {front.scored_on}"
-        return f"Agent(return {point}, {source})"
+        plain = {
+            each.metric: self.metrics[each.metric]
+            for each in front.units.values()
+            if each.metric in self.metrics
+        }
+        shown = plain if len(plain) == len(point) and not self.is_estimate else f"return {point}"
+        return f"Agent({shown}, {source})"
 
 
 def choose(solution: Solution, **request: Any) -> export.Choice:

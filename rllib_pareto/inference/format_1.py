@@ -1,5 +1,6 @@
 """Bringing the exports of format 1 up to date."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,18 @@ from rllib_pareto.core.joint_policy import Snapshot
 _NETWORKS = ("PDQN", "PDQN/sampled", "DeepMOSARSA")
 _ARCHIVES = ("HBMORL", "ScalarizedQ")
 _FORMATS = {None: "flat", "plain": "counts", "masked": "masked_counts", "lanes": "lanes"}
+TRAFFIC_GAMMA = 0.8  # whatever the decision interval
+
+
+def traffic_config(env_config: Mapping[str, Any]) -> dict[str, Any]:
+    """There were no protocols, and the defaults were those of `thesis`."""
+    return {"protocol": "thesis", **env_config}
+
+
+def traffic_units(objectives: list[str]) -> dict[str, Any]:
+    from rllib_pareto.traffic.task.metrics import plain_units  # the simulator is slow to import
+
+    return plain_units(objectives)
 
 
 def env_info(problem: dict[str, Any]) -> dict[str, Any]:
@@ -33,6 +46,7 @@ def env_info(problem: dict[str, Any]) -> dict[str, Any]:
         "format_options": {"movement_features": problem["movement_features"]} if traffic == "lanes" else {},
         "headline_metric": traffic and "travel_time",
         "metrics_key": traffic and "traffic",
+        "units": traffic_units(problem["objectives"]) if traffic else {},
     }
 
 
@@ -77,7 +91,7 @@ def solution(state: dict[str, Any], models: list[str], problem: dict[str, Any]) 
     state["snapshots"] = [snapshot(each, problem["gamma"]) for each in state["snapshots"]]
     is_one_episode = not (problem["is_random"] or problem["traffic"] or state["episodes"] > 1)
     scored_on = "the episode trained on" if is_one_episode else "episodes that also helped to pick the points"
-    return state | {"front": state["front"] | {"scored_on": scored_on}}
+    return state | {"front": state["front"] | {"scored_on": scored_on, "units": env_info(problem)["units"]}}
 
 
 def run(old: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +100,7 @@ def run(old: dict[str, Any]) -> dict[str, Any]:
         "built_in": old["algorithm"],
         "policy_class": None,
         "env": env_info(old["problem"]),
-        "env_config": old["env_config"],
+        "env_config": traffic_config(old["env_config"]) if old["problem"]["traffic"] else old["env_config"],
         "agents": [
             [tuple(agent) if isinstance(agent, list) else agent, name] for agent, name in old["agents"]
         ],

@@ -11,6 +11,7 @@ import pandas as pd
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import ranges
 from rllib_pareto.pareto.plot import COLOURS
+from rllib_pareto.pareto.units import Axis, figures
 
 Chart = dict[str, Any]
 _MOST_CURVES = 12
@@ -56,66 +57,74 @@ def _marker(series: Sequence[Series], one: Series) -> dict[str, Any]:
     return {"color": colour} | _MARKERS[one.kind]
 
 
-def _hover(one: Series) -> list[str]:
+def _hover(one: Series, axes: Sequence[Axis]) -> list[str]:
     return [
         "<br>".join(
             [_text(label if one.kind == "baseline" else one.name)]
-            + [f"{_text(name)}: {value:.6g}" for name, value in zip(one.front.objectives, point, strict=True)]
+            + [f"{_text(axis.title)}: {value:.6g}" for axis, value in zip(axes, point, strict=True)]
         )
-        for label, point in zip(one.front.labels, one.front.points, strict=True)
+        for label, point in zip(one.front.labels, figures(one.front, axes).values, strict=True)
     ]
 
 
-def _focus(series: Sequence[Series], axis: int) -> dict[str, Any]:
+def _focus(series: Sequence[Series], axes: Sequence[Axis], axis: int) -> dict[str, Any]:
     """A range without the points so poor in one objective that they would squeeze the rest into a corner."""
+    signs = np.array([each.sign for each in axes])
+
+    def gains(front: Front) -> np.ndarray:
+        return signs * figures(front, axes).values
+
     learned = Front.concatenate([each.front for each in series if each.kind == "learned"])
     above = (learned.points >= learned.ref_point).all(axis=1)
-    known = [each.front.points for each in series if each.kind == "known"]
-    shown = np.concatenate([learned.points[above] if above.any() else learned.points, *known])
-    for baselines in (each.front.points for each in series if each.kind == "baseline"):
+    known = [gains(each.front) for each in series if each.kind == "known"]
+    shown = np.concatenate([gains(learned)[above if above.any() else slice(None)], *known])
+    for baselines in (gains(each.front) for each in series if each.kind == "baseline"):
         reach = np.maximum(np.ptp(shown, axis=0) / 2, np.abs(shown).min(axis=0))
         near = (baselines >= shown.min(axis=0) - reach).all(axis=1)
         shown = np.concatenate([shown, baselines[near if near.any() else slice(None)]])
-    margin = 0.1 * ranges(shown)[axis]
-    return {"range": [shown[:, axis].min() - margin, shown[:, axis].max() + margin]}
+    values, margin = signs[axis] * shown[:, axis], 0.1 * ranges(shown)[axis]
+    return {"range": [values.min() - margin, values.max() + margin]}
 
 
-def _scatter(series: Sequence[Series], x: int, y: int) -> Chart:
+def _scatter(series: Sequence[Series], axes: Sequence[Axis], x: int, y: int) -> Chart:
     traces = []
     for one in series:
+        values, stderr = figures(one.front, axes)
         trace = {
             "name": _text(one.name),
-            "x": one.front.points[:, x].tolist(),
-            "y": one.front.points[:, y].tolist(),
+            "x": values[:, x].tolist(),
+            "y": values[:, y].tolist(),
             "mode": "markers",
             "marker": _marker(series, one),
             "customdata": list(one.choices),
-            "hovertext": _hover(one),
+            "hovertext": _hover(one, axes),
             "hoverinfo": "text" if one.choices else "skip",
         }
         if one.kind == "baseline":
             labels = list(map(_text, one.front.labels))
             # Neighbours put their names on opposite sides, so that close ones stay legible.
             places = [
-                ("top center", "bottom center")[rank % 2]
-                for rank in one.front.points[:, y].argsort()[::-1].argsort()
+                ("top center", "bottom center")[rank % 2] for rank in values[:, y].argsort()[::-1].argsort()
             ]
             trace |= {"mode": "markers+text", "text": labels, "textposition": places}
-        if one.front.stderr.any():
+        if stderr.any():
             for key, axis in (("error_x", x), ("error_y", y)):
-                trace[key] = {"array": one.front.stderr[:, axis].tolist(), "thickness": 1, "width": 0}
+                trace[key] = {"array": stderr[:, axis].tolist(), "thickness": 1, "width": 0}
         traces.append(trace)
-    names = series[0].front.objectives
-    return {"data": traces, "layout": _layout(*(_title(names[i]) | _focus(series, i) for i in (x, y)))}
+    return {
+        "data": traces,
+        "layout": _layout(*(_title(axes[i].title) | _focus(series, axes, i) for i in (x, y))),
+    }
 
 
-def _parallel(series: Sequence[Series]) -> Chart:
-    everything = np.concatenate([one.front.points for one in series])
+def _parallel(series: Sequence[Series], axes: Sequence[Axis]) -> Chart:
+    signs = np.array([axis.sign for axis in axes])
+    everything = signs * np.concatenate([figures(one.front, axes).values for one in series])
     low, high, size = everything.min(axis=0), everything.max(axis=0), everything.shape[1]
     traces = []
     for one in series:
         colour = _marker(series, one)["color"]
-        heights = (one.front.points - low) / ranges(everything)
+        heights = (signs * figures(one.front, axes).values - low) / ranges(everything)
         traces.append(
             {
                 "name": _text(one.name),
@@ -126,12 +135,15 @@ def _parallel(series: Sequence[Series]) -> Chart:
                 "marker": {"color": colour, "size": 7},
                 "opacity": 0.3 if one.kind == "known" else 0.8,
                 "customdata": np.repeat(one.choices, size + 1).tolist(),
-                "hovertext": np.repeat(_hover(one), size + 1).tolist(),
+                "hovertext": np.repeat(_hover(one, axes), size + 1).tolist(),
                 "hoverinfo": "text" if one.choices else "skip",
             }
         )
-    names = series[0].front.objectives
-    ticks = [f"{_text(name)}<br>{a:.4g}<br>to {b:.4g}" for name, a, b in zip(names, low, high, strict=True)]
+    names = [axis.title for axis in axes]
+    ticks = [
+        f"{_text(name)}<br>{a:.4g}<br>to {b:.4g}"
+        for name, a, b in zip(names, signs * low, signs * high, strict=True)
+    ]
     x = {
         "tickvals": list(range(size)),
         "ticktext": ticks,
@@ -141,12 +153,12 @@ def _parallel(series: Sequence[Series]) -> Chart:
     return {"data": traces, "layout": _layout(x, {"tickvals": [0, 1], "ticktext": ["worst", "best"]})}
 
 
-def front_charts(series: Sequence[Series]) -> list[Chart]:
+def front_charts(series: Sequence[Series], axes: Sequence[Axis]) -> list[Chart]:
     """A scatter for two objectives, one per pair for three, and parallel coordinates otherwise."""
-    size = len(series[0].front.objectives)
+    size = len(axes)
     if size in (2, 3):
-        return [_scatter(series, x, y) for x, y in itertools.combinations(range(size), 2)]
-    return [_parallel(series)]
+        return [_scatter(series, axes, x, y) for x, y in itertools.combinations(range(size), 2)]
+    return [_parallel(series, axes)]
 
 
 def curves_chart(curves: pd.DataFrame, levels: dict[str, float], y_title: str) -> Chart:

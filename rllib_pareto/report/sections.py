@@ -17,13 +17,14 @@ from rllib_pareto.inference.scoring import evaluate, own_env
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume, hypervolume_is_approximate, non_dominated
 from rllib_pareto.pareto.selection import best_row
+from rllib_pareto.pareto.units import figures, shared_axes
 from rllib_pareto.report import charts, traffic
 from rllib_pareto.report.action_map import has_action_map, has_sea_map, plot_action_map
 from rllib_pareto.report.comparison import compare_trials
 from rllib_pareto.report.known_fronts import uses_discounted
 from rllib_pareto.report.merging import Source, headline_row, merge
 from rllib_pareto.report.surroundings import known_front, open_env
-from rllib_pareto.report.text import error_text, figure_text, hypervolume_name, scored_on
+from rllib_pareto.report.text import figure_text, hypervolume_name, measure_text, scored_on
 from rllib_pareto.report.trials import Trial
 
 
@@ -64,7 +65,9 @@ class Section:
             cause = "" if discounted else ", as the known front's are"
             omitted = " The classical controllers have no discount, and are left out." if self.task else ""
             self.notes.append(f"Returns are discounted by {trials[0].gamma:g}{cause}.{omitted}")
-        self.baselines = traffic.baselines(self.task) if self.task and not self.discounted else None
+        self.rules = traffic.baselines(self.task) if self.task and not self.discounted else None
+        self.baselines = self.rules.front if self.rules else None
+        self.axes = shared_axes([each.front for each in self._series()])
         metric = trials[0].headline_metric
         self.metric = metric if metric in self.learned.metrics.names else None
         self.first = headline_row(self.learned, self.metric) if self.metric else self._most_balanced()
@@ -96,20 +99,21 @@ class Section:
         chosen = list(dict.fromkeys([self.first, *spread] if self.first in runnable else spread))[:most]
         clips = {i: self._clip(self.sources[i]) for i in chosen}
         assert self.task is not None
-        for i, name in enumerate(self.baselines.labels if self.baselines else (), len(self.sources)):
-            clips[i] = traffic.baseline_clip(self.task, name)
+        for i, rule in enumerate(self.rules.controllers.values() if self.rules else (), len(self.sources)):
+            clips[i] = traffic.baseline_clip(self.task, rule)
         return clips
 
     def _values(self, front: Front, row: int) -> list[list[str]]:
+        shown = figures(front.take([row]), self.axes)
         values = [
-            [name, figure_text(value) + (f" ± {error_text(error)}" if error else "")]
-            for name, value, error in zip(front.objectives, front.points[row], front.stderr[row], strict=True)
+            [axis.column, measure_text(value, error, axis.unit)]
+            for axis, value, error in zip(self.axes, shown.values[0], shown.stderr[0], strict=True)
         ]
-        is_traffic = self.trials[0].is_traffic
+        is_traffic, listed = self.trials[0].is_traffic, {axis.column for axis in self.axes}
         for name, value in front.metrics[row].items():
-            if not is_traffic or name in traffic.PAGE_METRICS:
+            if front.metric_column(name) not in listed and (not is_traffic or name in traffic.PAGE_METRICS):
                 unit = traffic.UNITS.get(name, "") if is_traffic else ""
-                values.append([name, f"{figure_text(value)} {unit}".strip()])
+                values.append([name, measure_text(value, 0, unit)])
         return values
 
     def _choices(self) -> list[dict[str, Any]]:
@@ -179,11 +183,20 @@ class Section:
         first, episodes = self.trials[0], sorted({trial.episodes for trial in self.trials if trial.episodes})
         reference = zip(self.learned.objectives, self.comparison.ref_point, strict=True)
         kind = "discounted" if self.discounted else "undiscounted"
+        plain = [
+            f"{name} as {axis.column}"
+            for name, axis in zip(self.learned.objectives, self.axes, strict=True)
+            if axis.is_plain
+        ]
+        units = f" They are shown in plain units, where less is better: {', '.join(plain)}." if plain else ""
         protocol = [
-            ("Points", f"Mean {kind} returns of greedy episodes. Every objective is maximised."),
+            ("Points", f"Mean {kind} returns of greedy episodes. Every objective is maximised.{units}"),
             ("Scored on", scored_on(self.learned)),
             ("Episodes per point", listed(episodes) or "not recorded"),
-            ("Reference point", ", ".join(f"{name} {figure_text(value)}" for name, value in reference)),
+            (
+                "Reference point" + ", in returns" * bool(plain),
+                ", ".join(f"{name} {figure_text(value)}" for name, value in reference),
+            ),
             ("Training gamma", listed(trial.gamma for trial in self.trials)),
             ("Seeds", listed(trial.config.get("seed", "not recorded") for trial in self.trials)),
         ]
@@ -219,7 +232,7 @@ class Section:
             "protocol": self._protocol(),
             "action_maps": self._action_maps(),
             "interactive": {
-                "fronts": charts.front_charts(self._series()),
+                "fronts": charts.front_charts(self._series(), self.axes),
                 "curves": charts.curves_chart(self.comparison.curves, self._levels(), y_title),
                 "choices": self._choices(),
                 "first": self.first,

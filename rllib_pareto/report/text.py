@@ -14,6 +14,10 @@ def error_text(value: float) -> str:
     return figure_text(float(f"{value:.2g}"))
 
 
+def measure_text(value: float, error: float, unit: str) -> str:
+    return f"{figure_text(value)}{f' ± {error_text(error)}' if error else ''} {unit}".strip()
+
+
 def scored_on(front: Front) -> str:
     return " ".join(front.scored_on.split()) or UNKNOWN_EPISODES
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rllib_pareto.core.storage import Location
+from rllib_pareto.inference import format_1
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.report import traffic
 from rllib_pareto.report.text import UNKNOWN_EPISODES
@@ -93,7 +94,9 @@ def _logged_front(logged: Mapping[str, Any]) -> Front:
     """From a result's `pareto` keys. Older results lack those that are read with `get`."""
     objectives, ref_point, validation = logged["objectives"], logged["ref_point"], None
     if (picked := logged.get("validation_front")) is not None:
-        validation = Front(picked, objectives, ref_point, metrics=logged.get("validation_metrics"))
+        validation = Front(
+            picked, objectives, ref_point, metrics=logged.get("validation_metrics"), units=logged.get("units")
+        )
     return Front(
         logged["front"],
         objectives,
@@ -103,6 +106,8 @@ def _logged_front(logged: Mapping[str, Any]) -> Front:
         logged["metrics"],
         scored_on=logged.get("scored_on") or UNKNOWN_EPISODES,
         validation=validation,
+        units=logged.get("units"),
+        plain_stderr=logged.get("plain_stderr"),
     )
 
 
@@ -115,6 +120,12 @@ def trial_of_results(
         while logged and next(reversed(logged)) >= last["env_steps"]:
             logged.popitem()
         logged[int(last["env_steps"])] = last
+    if "scored_on" not in results[0]["pareto"] and traffic.is_traffic(
+        str(config.get("env")), _logged_front(last)
+    ):
+        config = config | {"env_config": format_1.traffic_config(config.get("env_config") or {})}
+        units = {"units": format_1.traffic_units(last["objectives"])}
+        logged = {steps: {**units, **each} for steps, each in logged.items()}
     history = {steps: _logged_front(each) for steps, each in logged.items()}
     headline = last.get("headline_metric", usual_headline_metric(history[max(history)]))
     return Trial(folder or Location.of("."), algorithm, config, last["gamma"], history, headline)

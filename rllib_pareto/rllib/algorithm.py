@@ -20,7 +20,7 @@ from rllib_pareto.evaluation.rollouts import Request
 from rllib_pareto.evaluation.schedule import iteration_end
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.outcomes import Outcome
-from rllib_pareto.rllib import broadcast, checkpoints
+from rllib_pareto.rllib import broadcast, checkpoints, format_1
 from rllib_pareto.rllib.config import ParetoConfig
 from rllib_pareto.rllib.policy import ParetoPolicy
 from rllib_pareto.rllib.remote import call_runners
@@ -278,7 +278,9 @@ class ParetoAlgorithm(Algorithm):
     ) -> None:
         if component is not None:
             raise ValueError("A checkpoint restores as a whole. For weights alone use set_weights.")
-        self.set_state(checkpoints.read(path, filesystem, self.STATE_FILE_NAME)["state"])
+        state = checkpoints.read(path, filesystem, self.STATE_FILE_NAME)["state"]
+        format_1.require_protocol(state, self.config.env_config)
+        self.set_state(state)
 
     @classmethod
     def from_checkpoint(cls, path: Any, filesystem: Any = None, **kwargs: Any) -> "ParetoAlgorithm":

@@ -22,6 +22,9 @@ def config_values(values: Mapping[str, Any]) -> dict[str, Any]:
             "stored_files": prepared["shipped"].get("files"),
             "default_gamma": prepared["chosen_gamma"],
         }
+        if (problem := prepared["front_problem"])["traffic"]:  # all three have had other defaults since
+            env_config = exports.traffic_config(values["env_config"])
+            values |= {"env_config": env_config, "default_gamma": None, "ref_point": problem["ref_point"]}
     return values
 
 
@@ -79,13 +82,26 @@ def _front(saved: dict[str, Any], location: Any) -> dict[str, Any] | None:
     return last and exports.solution(last[0], models, prepared["front_problem"])
 
 
+def require_protocol(state: Mapping[str, Any], env_config: Mapping[str, Any]) -> None:
+    """A config that once built this checkpoint's env now builds another."""
+    if state.get("pareto", {}).get("needs_protocol") and "protocol" not in env_config:
+        raise ValueError(
+            "This checkpoint is from before the traffic env had protocols. Add protocol='thesis' to "
+            "env_config, or open it with from_checkpoint, which does so."
+        )
+
+
 def algorithm_state(saved: dict[str, Any], location: Any) -> dict[str, Any]:
     """The old front's policies stay in the running, and are picked and scored anew."""
     state, problem = saved["state"], saved["constructor"][1]["prepared"]["front_problem"]
     ours, solution = state["pareto"], _front(saved, location)
     last = {"solution": solution, "rollout_steps": ours["fronts"]["rollout_steps"]}
     fronts = solution and {"last": last, "first_seeds": {}}
-    state["pareto"] = ours | {"fronts": fronts, "fingerprint": None}
+    state["pareto"] = ours | {
+        "fronts": fronts,
+        "fingerprint": None,
+        "needs_protocol": bool(problem["traffic"]),
+    }
 
     learner, runner = state["learner_group"]["learner"], state["env_runner"]
     learner["updaters"] = {name: _updater(each) for name, each in learner["updaters"].items()}

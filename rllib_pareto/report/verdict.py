@@ -1,0 +1,114 @@
+"""How a run went, in sentences: beside the best classical rule, and whether it was still improving."""
+
+import contextlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from rllib_pareto.envs.adapters import EnvAdapter
+from rllib_pareto.inference.agent import Agent, choose
+from rllib_pareto.inference.loading import load_solution
+from rllib_pareto.inference.scoring import evaluate
+from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.indicators import hypervolume
+from rllib_pareto.report.merging import Source, headline_row, merge
+from rllib_pareto.report.surroundings import open_env
+from rllib_pareto.report.traffic import HEADLINE_METRIC
+from rllib_pareto.report.trials import Trial
+
+_EPISODES_IF_RANDOM = 10
+_STANDARD_ERRORS = 2  # a smaller difference may be chance
+_LEAST_GAIN = 0.01  # a smaller share is no improvement
+
+
+def _progress(trial: Trial, front: Front) -> np.ndarray:
+    """The validation hypervolume and any headline metric, signed so that more is better."""
+    picking, metric = front.for_picking, trial.headline_metric
+    headline = [-picking.metrics[metric].min()] if metric in picking.metrics.names else []
+    return np.array([hypervolume(picking.points, trial.front.ref_point), *headline])
+
+
+def stalled_since(trial: Trial) -> int | None:
+    """The first step whose front is as good as the last one, if that lies in the first half of the run."""
+    last = _progress(trial, trial.front)
+    for steps, front in trial.history.items():
+        if 2 * steps > trial.env_steps:
+            break
+        if (_progress(trial, front) >= last - _LEAST_GAIN * np.abs(last)).all():
+            return steps
+    return None
+
+
+def stalling(trials: Sequence[Trial]) -> list[str]:
+    stalled = [(steps, trial) for trial in trials if (steps := stalled_since(trial)) is not None]
+    if not stalled:
+        return []
+    steps, trial = min(stalled, key=lambda pair: pair[0])
+    subject = "The run" if len(trials) == 1 else f"{len(stalled)} of {len(trials)} trials"
+    first = "" if len(trials) == 1 else f" in {trial.folder.name}"
+    return [
+        f"{subject} stopped improving: the front of step {trial.env_steps:,}{first} is not "
+        f"{_LEAST_GAIN:.0%} better than that of step {steps:,}."
+    ]
+
+
+def compare_times(learned: np.ndarray, rule: np.ndarray) -> str:
+    """From the travel times of the same episodes. `learned` may instead be one figure for all."""
+    differences = learned - rule
+    error = differences.std(ddof=1) / np.sqrt(len(differences)) if len(differences) > 1 else 0.0
+    gap = differences.mean()
+    if abs(gap) <= _STANDARD_ERRORS * error:
+        return "The run did not beat the rule: the difference is within chance."
+    share = f"{abs(gap) / rule.mean():.1%}"
+    return f"The run lost: it is {share} slower." if gap > 0 else f"The run won: it is {share} faster."
+
+
+def jams(subject: str, episodes: Front) -> list[str]:
+    """`episodes` has a point for each episode, or one for all."""
+    if "gridlocked" not in episodes.metrics.names or not (share := episodes.metrics["gridlocked"].mean()):
+        return []
+    outside = episodes.metrics["waiting_to_enter"].mean()
+    return [
+        f"{subject} gridlocked in {share:.0%} of the episodes. "
+        f"On average {outside:,.0f} vehicles never entered."
+    ]
+
+
+def _rerun(source: Source, env: EnvAdapter, seeds: range) -> Front:
+    solution, _ = load_solution(source.trial.checkpoint, allow_imports=True)
+    agent = Agent(solution, choose(solution, index=source.row))
+    return Front.concatenate([evaluate(agent, env, 1, seed) for seed in seeds])
+
+
+def beside_best_rule(trials: Sequence[Trial]) -> list[str]:
+    """For traffic trials of one task, which the caller trusts. Validation picks the point and the rule.
+
+    Both then run the same evaluation episodes, unless the point has no export to run.
+    """
+    from rllib_pareto.traffic.baselines import best_controller, describe_settings, evaluate_controllers
+
+    front, sources = merge(trials)
+    row = headline_row(front, HEADLINE_METRIC)
+    trial = sources[row].trial
+    try:
+        env = open_env([trial], allow_imports=True)
+    except (ValueError, OSError) as error:
+        return [f"The run is not set beside the classical rules, since its env cannot be built: {error}"]
+    with contextlib.closing(env):
+        if (task := env.attribute("task")) is None:
+            return []
+        seeds = range(task.flow_count * (-(-_EPISODES_IF_RANDOM // task.flow_count) if task.is_random else 1))
+        name, rule = best_controller(task)
+        ruled = Front.concatenate([evaluate_controllers(task, {name: rule}, 1, seed) for seed in seeds])
+        learned = _rerun(sources[row], env, seeds) if trial.saved_front else front.take([row])
+    ours, theirs = learned.metrics[HEADLINE_METRIC], ruled.metrics[HEADLINE_METRIC]
+    episodes = f"{len(seeds)} evaluation episode{'s' * (len(seeds) > 1)}"
+    label = f"{name} {describe_settings(rule)}".strip()
+    is_paired = trial.saved_front or task.is_random
+    return [
+        f"Travel time: {ours.mean():.1f} s at the run's fastest point, and {theirs.mean():.1f} s under the "
+        f"best tuned rule ({label}), {'on the same' if trial.saved_front else 'which ran'} {episodes}.",
+        compare_times(ours, theirs if is_paired else theirs.mean(keepdims=True)),
+        *jams("The run's fastest point", learned),
+        *jams("The rule", ruled),
+    ]
