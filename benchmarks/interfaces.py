@@ -180,14 +180,14 @@ def commands() -> Iterator[Row]:
         (
             "PDQN, 1 intersection",
             "PDQN",
-            traffic | {"env_config": {"scenario": {"rows": 1, "columns": 1}}},
+            traffic | {"env_config": {"scenario": {"rows": 1, "columns": 1}, "protocol": "thesis"}},
             900,
             (1, 10),
         ),
         (
             "PDQN, 100 intersections",
             "PDQN",
-            traffic | {"env_config": {"scenario": {"rows": 10, "columns": 10}}},
+            traffic | {"env_config": {"scenario": {"rows": 10, "columns": 10}, "protocol": "thesis"}},
             360,
             (1,),
         ),

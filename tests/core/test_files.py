@@ -64,6 +64,20 @@ def test_stored_files_open_collect_their_front_and_train_on(archive, tmp_path):
     )
 
 
+def test_traffic_files_of_format_1_mean_the_thesis_protocol(tmp_path):
+    shutil.unpack_archive(FIXTURES / "format_1" / "PDQN_traffic.tar.xz", tmp_path, filter="data")
+    policy, algorithm = rllib_pareto.load_policy(tmp_path), rllib_pareto.PDQN.from_checkpoint(tmp_path)
+    env_config = dict(policy.solution.run.env_config)
+    assert env_config.pop("protocol") == algorithm.config.env_config["protocol"] == "thesis"
+    assert algorithm.env_info.ref_point == policy.front.ref_point.tolist()
+    with pytest.raises(ValueError, match="worst point"):
+        policy.select(minimize="waiting_ns")
+    with pytest.raises(ValueError, match="thesis"):
+        rllib_pareto.evaluate(policy, "CityFlow", 1, env_config=env_config)
+    with pytest.raises(ValueError, match="thesis"):
+        build("PDQN", "CityFlow", env_config=env_config).restore_from_path(tmp_path)
+
+
 def test_rllib_s_own_loader_opens_format_1(tmp_path):
     shutil.unpack_archive(FIXTURES / "format_1" / "PDQN.tar.xz", tmp_path, filter="data")
     assert Algorithm.from_checkpoint(str(tmp_path)).train()["num_env_steps_sampled_lifetime"] == 1_500

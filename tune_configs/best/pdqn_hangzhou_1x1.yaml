@@ -1,4 +1,4 @@
-# PDQN on a real intersection, with the thesis's objectives. It downloads hangzhou_1x1, and is scored on the
+# PDQN on a real intersection, under the thesis's protocol. It downloads hangzhou_1x1, and is scored on the
 # hour that it trains on.
 # Expected: a best travel time under 107 s; docs/benchmarks.md has the runs.
 # Time: about 5 CPU-minutes.
@@ -8,4 +8,5 @@ config:
   env: CityFlow
   env_config:
     scenario: hangzhou_1x1
+    protocol: thesis
   seed: 100

@@ -8,10 +8,8 @@ config:
   env: CityFlowSingle
   env_config:
     scenario: hangzhou_1x1
-    objectives: [pressure, waiting]
+    protocol: thesis
     observation: queues
-    decision_interval: 20
-    clearance: 3
   seed: 0
   estimator: sampled
   sample_points: 16
