@@ -50,4 +50,5 @@ with rllib_pareto.local_ray():
     results = tuner.fit()
 
 front = rllib_pareto.merge_fronts(results)
-print(f"On the traffic trained on:\n{front.to_dataframe()[['waiting', 'stops', 'travel_time', 'label']]}")
+columns = ["mean_queue", "stops_per_trip", "travel_time", "label"]
+print(f"Scored on {front.scored_on}:\n{front.to_dataframe()[columns]}")

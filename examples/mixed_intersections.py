@@ -13,8 +13,7 @@ env_config = {
     "scenario": {"rows": 1, "columns": 3},
     "episode_seconds": 900,
     "phases": 4,
-    "flows": [{"seed": seed} for seed in range(1, 9)],
-    "evaluation_flows": [{"seed": 0}],
+    "decision_interval": 20,  # long decisions are quicker to learn
 }
 guests = {
     "dqn": RLModuleSpec(

@@ -15,8 +15,7 @@ env_config = {
     "scenario": {"rows": 1, "columns": 1},
     "episode_seconds": 900,
     "objectives": ["waiting", worst_lane],
-    "flows": [{"seed": seed} for seed in range(1, 9)],
-    "evaluation_flows": [{"seed": 0}],
+    "decision_interval": 20,  # long decisions are quicker to learn
 }
 with rllib_pareto.local_ray():
     config = rllib_pareto.PDQNConfig().environment("CityFlowSingle", env_config=env_config).debugging(seed=0)
@@ -27,7 +26,11 @@ with rllib_pareto.local_ray():
     after = algorithm.get_policy().front
     algorithm.stop()
 
-columns = ["waiting", "worst_lane", "travel_time"]
+columns = ["mean_queue", "worst_lane", "travel_time"]
 for name, front in {"Untrained": before, "Trained": after}.items():
     print(f"{name}, on traffic that was not trained on:\n{front.to_dataframe()[columns]}")
-print(evaluate_controllers(env_config).to_dataframe()[["label", *columns]])
+print(
+    evaluate_controllers(env_config, ["fixed_time", "webster", "max_pressure", "demand"]).to_dataframe()[
+        ["label", *columns]
+    ]
+)

@@ -11,8 +11,7 @@ ENV_CONFIG = {
     "episode_seconds": 600,
     "phases": 4,
     "reward_weights": [0.02, 0.02],  # stock networks learn best from rewards near 1
-    "flows": [{"seed": seed} for seed in range(1, 9)],
-    "evaluation_flows": [{"seed": 0}],
+    "decision_interval": 20,  # long decisions are quicker to learn
 }
 dqn = DQNConfig().training(
     lr=1e-3,

@@ -50,12 +50,12 @@ def test_the_demo_s_traffic_run_is_one_of_the_files():
     assert read_experiment(FOLDER / "best/pdqn_intersection.yaml") == EXPERIMENTS["intersection"]
 
 
-@pytest.mark.parametrize("name", ["best/pdqn", "stock/dqn", "stock/ppo"])
-def test_the_intersection_is_trained_picked_and_scored_on_different_flows(name):
+@pytest.mark.parametrize("name", ["stock/dqn", "stock/ppo"])
+def test_the_stock_runs_have_the_demo_s_task_with_its_fresh_traffic(name):
     env_config = read_experiment(FOLDER / f"{name}_intersection.yaml").config["env_config"]
-    streams = [env_config[key] for key in FLOW_KEYS]
-    assert streams == [EXPERIMENTS["intersection"].config["env_config"][key] for key in FLOW_KEYS]
-    assert len({flow["seed"] for flows in streams for flow in flows}) == 8 + 3 + 10
+    del env_config["reward_weights"]
+    assert env_config == EXPERIMENTS["intersection"].config["env_config"]
+    assert not {"protocol", *FLOW_KEYS} & env_config.keys()
 
 
 def test_optuna_and_asha_run_through_tune(tmp_path, monkeypatch, ray_session):

@@ -12,12 +12,8 @@ EXPERIMENTS = {
             "env_config": {
                 "scenario": {"rows": 1, "columns": 1, "vehicles_per_hour": 650, "seconds": _HALF_HOUR},
                 "episode_seconds": _HALF_HOUR,
-                "objectives": ["waiting", "stops"],
-                "flows": [{"seed": seed} for seed in range(1, 9)],
-                "validation_flows": [{"seed": seed} for seed in range(11, 14)],
-                "evaluation_flows": [{"seed": seed} for seed in range(100, 110)],
+                "decision_interval": 20,
             },
-            "ref_point": [-8000, -100],
             "seed": 0,
         },
     ),

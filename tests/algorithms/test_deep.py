@@ -13,7 +13,7 @@ from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, po
 from tests.traffic.crossroads import grid_roadnet, without_road
 
 pytestmark = pytest.mark.usefixtures("ray_session")
-ONE_JUNCTION = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 1_200}
+ONE_JUNCTION = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 1_200, "protocol": "thesis"}
 
 
 class OwnEncoder(nn.Sequential):

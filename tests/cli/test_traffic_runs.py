@@ -40,7 +40,7 @@ def test_a_run_from_before_the_protocols_resumes_under_thesis(command, tmp_path)
     record = json.loads((folder / "experiment.json").read_text())
     del record["format_version"], record["config"]["env_config"]["protocol"]
     (folder / "experiment.json").write_text(json.dumps(record))
-    for file in folder.rglob("experiment_state-*"):
+    for file in folder.glob("experiment_state-*"):
         state = json.loads(file.read_text())
         trial, progress = map(json.loads, state["trial_data"][0])
         for key in ("config", "_Trial__unresolved_config"):

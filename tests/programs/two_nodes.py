@@ -48,7 +48,7 @@ class Saboteur(tune.Callback):
 
 folder = sys.argv[1]
 assert main(["scenario", "generate", "junction", "--rows", "1", "--columns", "1"]) == 0
-env_config = {"scenario": "junction", "episode_seconds": 2_000}
+env_config = {"scenario": "junction", "episode_seconds": 2_000, "protocol": "thesis"}
 fixed_time = evaluate_controllers(env_config, ["fixed_time"]).metrics[0]["travel_time"]
 
 with staying_local():

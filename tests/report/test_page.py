@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import rllib_pareto
 from rllib_pareto.report.page import write_report
-from rllib_pareto.traffic.baselines import evaluate_controllers
+from rllib_pareto.traffic.baselines import evaluate_controllers, tune_controllers
 from tests.helpers import DST
 from tests.report.runs import SHORT_TRAFFIC, logged, really_trained, validated
 
@@ -70,9 +70,10 @@ def test_the_copied_line_selects_the_clicked_point(browser, tmp_path, ray_sessio
 
 def test_a_traffic_point_plays_its_own_controller(browser, tmp_path, ray_session):
     really_trained(tmp_path, "PDQN", **SHORT_TRAFFIC)
-    task = rllib_pareto.make_env("CityFlowSingle", SHORT_TRAFFIC["env_config"]).task
+    task = rllib_pareto.make_env("CityFlowSingle", SHORT_TRAFFIC["env_config"] | {"evaluation": True}).task
+    tuned = tune_controllers(task, ["max_pressure"])
     frames = task.record()
-    evaluate_controllers(task, ["max_pressure"])
+    evaluate_controllers(task, tuned, episodes=1)
     (frame,) = (each for each in frames if each.time == 250)
     with opened(browser, write_report(tmp_path, tmp_path / "report.html")) as page:
         status, canvas = page.locator(".status"), page.locator("canvas")
@@ -85,7 +86,9 @@ def test_a_traffic_point_plays_its_own_controller(browser, tmp_path, ray_session
         expect(status).to_contain_text(f"250 s: {(frame.speeds < 0.1).sum()} of {len(frame.speeds)} standing")
         expect(page.locator(".python")).to_be_hidden()
         assert canvas.screenshot() != learned
-        expect(page.locator(".protocol")).to_contain_text("also trained on")
+        expect(page.locator(".protocol")).to_contain_text("never trained on")
+        expect(page.locator(".values dt").first).to_have_text("mean_queue_ns")
+        expect(page.locator(".fronts")).to_contain_text("mean_queue_ew (vehicles)")
 
 
 @pytest.mark.parametrize(("size", "charts"), [(3, 3), (5, 1)])

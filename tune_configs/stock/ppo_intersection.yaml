@@ -1,6 +1,6 @@
 # Stock PPO on the task of best/pdqn_intersection.yaml, for one weighting.
-# Expected: one point, (-7770, -61), with a travel time of 178 s. PDQN's front dominates it.
-# Time: 270 CPU-seconds on a busy machine, plus start-up.
+# Expected: one point. We have not run it to this length under the `field` protocol.
+# Time: about 5 CPU-minutes.
 run: PPO
 stop: {num_env_steps_sampled_lifetime: 18_000}
 config:
@@ -8,13 +8,8 @@ config:
   env_config:
     scenario: {rows: 1, columns: 1, vehicles_per_hour: 650, seconds: 1800}
     episode_seconds: 1800
-    objectives: [waiting, stops]
-    flows: [{seed: 1}, {seed: 2}, {seed: 3}, {seed: 4}, {seed: 5}, {seed: 6}, {seed: 7}, {seed: 8}]
-    validation_flows: [{seed: 11}, {seed: 12}, {seed: 13}]
-    evaluation_flows: [{seed: 100}, {seed: 101}, {seed: 102}, {seed: 103}, {seed: 104},
-                       {seed: 105}, {seed: 106}, {seed: 107}, {seed: 108}, {seed: 109}]
+    decision_interval: 20
     reward_weights: [0.005, 0.25]
-  ref_point: [-8000, -100]
   seed: 0
   gamma: 0.8
   lr: 5e-4
