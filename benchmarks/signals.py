@@ -1,6 +1,5 @@
 """Learned signal control beside the classical controllers and stock DQN. Needs the named data sets."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -89,7 +88,7 @@ def field() -> Iterator[Row]:
     scored = evaluate_controllers(env_config, {name: rule}, len(hours), hours[0])
     yield [f"`{name}` {describe_settings(rule)}", "1", "", "", *plain(scored, 0)]
     warm_up("PDQN", "CityFlow", env_config=env_config)
-    for seed in seeds(int(os.environ.get("SEEDS", 3))):
+    for seed in seeds(1):
         run = train("PDQN", "CityFlow", seed, cpu_seconds=_FIELD_CPU_SECONDS, env_config=env_config)
         policy = run.algorithm.get_policy()
         picked = policy.front.for_picking

@@ -7,11 +7,13 @@ import rllib_pareto
 from rllib_pareto.traffic.baselines import evaluate_controllers
 
 ENV_CONFIG = {
+    "protocol": "thesis",  # no signal rules help the learners, so all that they gain is their own
     "scenario": {"rows": 1, "columns": 1},
     "episode_seconds": 600,
     "phases": 4,
     "reward_weights": [0.02, 0.02],  # stock networks learn best from rewards near 1
-    "decision_interval": 20,  # long decisions are quicker to learn
+    "flows": [{"seed": seed} for seed in range(1, 9)],
+    "evaluation_flows": [{"seed": 0}],
 }
 dqn = DQNConfig().training(
     lr=1e-3,

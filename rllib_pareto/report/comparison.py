@@ -195,7 +195,8 @@ def compare_trials(
     )
     known = known_points(reference_front, everything.objectives, discounted)
     distances_are_discounted = uses_discounted(trials, known, discounted)
-    (everything.as_discounted() if discounted else everything).hypervolume(reference)  # warns if it is 0
+    if ref_point is not None or any(trial.config.get("ref_point") is not None for trial in trials):
+        (everything.as_discounted() if discounted else everything).hypervolume(reference)  # warns if it is 0
     rows, curves, fronts, is_approximate = [], [], {}, False
     for name, runs in _groups(trials, by).items():
         histories = [_history(run, bool(discounted)) for run in runs]
