@@ -13,8 +13,11 @@ from typing import Any
 import wrapt
 
 _MOVED = {
+    "core.algorithm": {"ParetoAlgorithm": "rllib.former_algorithm:FormerAlgorithm"},
     "core.callback": {"ParetoCallback": "rllib.callback:ParetoCallback"},
-    "core.config": {"UnsetGamma": "rllib.config:UnsetGamma"},
+    "core.config": {"UnsetGamma": "rllib.config:UnsetGamma", "ParetoConfig": "rllib.config:ParetoConfig"},
+    "core.policy": {"ParetoPolicy": "rllib.policy:ParetoPolicy"},
+    "core.rollouts": {"Outcome": "pareto.outcomes:Outcome"},
     "core.runner": {"ColumnarRunner": "rllib.env_runner:ColumnarRunner"},
     "algorithms.deep_mosarsa.module": {"DeepMOSARSAModule": "algorithms.deep_mosarsa.model:DeepMOSARSAModel"},
     "algorithms.guests": {},

@@ -261,7 +261,7 @@ class Front:
 
     def to_plain_dataframe(self) -> "pd.DataFrame":
         """For reading: `to_dataframe`, with each objective's metric in the place of its return."""
-        table, names = self.to_dataframe(), {}
+        table, names = self.to_dataframe(), dict[str, str]()
         for index, (objective, axis) in enumerate(zip(self.objectives, shared_axes([self]), strict=True)):
             if axis.is_plain:
                 table[objective] = table.pop(axis.column)

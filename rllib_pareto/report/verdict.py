@@ -25,6 +25,7 @@ def _progress(trial: Trial, front: Front) -> np.ndarray:
     """The validation hypervolume and any headline metric, signed so that more is better."""
     picking, metric = front.for_picking, trial.headline_metric
     headline = [-picking.metrics[metric].min()] if metric in picking.metrics.names else []
+    assert trial.front.ref_point is not None  # every result records one
     return np.array([hypervolume(picking.points, trial.front.ref_point), *headline])
 
 

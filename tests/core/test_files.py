@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import pkgutil
 import shutil
 from pathlib import Path
 
@@ -76,6 +77,16 @@ def test_traffic_files_of_format_1_mean_the_thesis_protocol(tmp_path):
         rllib_pareto.evaluate(policy, "CityFlow", 1, env_config=env_config)
     with pytest.raises(ValueError, match="thesis"):
         build("PDQN", "CityFlow", env_config=env_config).restore_from_path(tmp_path)
+
+
+def test_the_names_in_a_format_1_checkpoint_from_tune_are_found():
+    """Such a checkpoint holds Ray's subclass of the algorithm, with its methods and their annotations."""
+    methods = """_execute _iteration_steps _learn _on_learner _push_weights _sample _weights evaluate setup step
+        compute_single_action get_auto_filled_metrics get_checkpointable_components get_policy get_state
+        restore_from_path save_to_path set_state set_weights training_step"""
+    names = ["rollouts:Outcome", "policy:ParetoPolicy", "config:ParetoConfig"]
+    for name in [*names, *(f"algorithm:ParetoAlgorithm.{method}" for method in methods.split())]:
+        assert callable(pkgutil.resolve_name(f"rllib_pareto.core.{name}"))
 
 
 def test_rllib_s_own_loader_opens_format_1(tmp_path):
