@@ -103,12 +103,12 @@ def beside_best_rule(trials: Sequence[Trial]) -> list[str]:
         ruled = Front.concatenate([evaluate_controllers(task, {name: rule}, 1, seed) for seed in seeds])
         learned = _rerun(sources[row], env, seeds) if trial.saved_front else front.take([row])
     ours, theirs = learned.metrics[HEADLINE_METRIC], ruled.metrics[HEADLINE_METRIC]
-    episodes = f"{len(seeds)} evaluation episode{'s' * (len(seeds) > 1)}"
+    episodes = f"{len(seeds)} evaluation episodes" if len(seeds) > 1 else "evaluation episode"
     label = f"{name} {describe_settings(rule)}".strip()
     is_paired = trial.saved_front or task.is_random
     return [
         f"Travel time: {ours.mean():.1f} s at the run's fastest point, and {theirs.mean():.1f} s under the "
-        f"best tuned rule ({label}), {'on the same' if trial.saved_front else 'which ran'} {episodes}.",
+        f"best tuned rule ({label}), {'on the same' if trial.saved_front else 'which ran the'} {episodes}.",
         compare_times(ours, theirs if is_paired else theirs.mean(keepdims=True)),
         *jams("The run's fastest point", learned),
         *jams("The rule", ruled),

@@ -81,9 +81,9 @@ def test_traffic_files_of_format_1_mean_the_thesis_protocol(tmp_path):
 
 def test_the_names_in_a_format_1_checkpoint_from_tune_are_found():
     """Such a checkpoint holds Ray's subclass of the algorithm, with its methods and their annotations."""
-    methods = """_execute _iteration_steps _learn _on_learner _push_weights _sample _weights evaluate setup step
+    methods = """_execute _iteration_steps _learn _on_learner _push_weights _sample _weights evaluate setup
         compute_single_action get_auto_filled_metrics get_checkpointable_components get_policy get_state
-        restore_from_path save_to_path set_state set_weights training_step"""
+        restore_from_path save_to_path set_state set_weights step training_step"""
     names = ["rollouts:Outcome", "policy:ParetoPolicy", "config:ParetoConfig"]
     for name in [*names, *(f"algorithm:ParetoAlgorithm.{method}" for method in methods.split())]:
         assert callable(pkgutil.resolve_name(f"rllib_pareto.core.{name}"))
