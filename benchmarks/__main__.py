@@ -19,10 +19,9 @@ TABLES = {
     for table in (
         honesty.luck, honesty.inventory, honesty.calibration,
         tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers,
-        signals.junction, signals.thesis, signals.trade_offs, signals.cities, signals.speed,
-        interfaces.tables, interfaces.networks, interfaces.tune_overhead, interfaces.commands,
-        interfaces.memory,
-        interfaces.start_up,
+        signals.field, signals.junction, signals.thesis, signals.trade_offs, signals.cities,
+        signals.speed, interfaces.tables, interfaces.networks, interfaces.tune_overhead,
+        interfaces.commands, interfaces.start_up, interfaces.memory,
     )
 }  # fmt: skip
 PROGRAMS = ("simulation", "controllers")

@@ -19,8 +19,8 @@ import psutil
 from ray import tune
 
 import rllib_pareto
-from benchmarks.controllers import CITY_SETTINGS
 from benchmarks.runs import DST, FIRST_SEED, Run, keep_training, train, warm_up
+from benchmarks.signals import CITY_SETTINGS
 from benchmarks.tables import Row, cpu_milliseconds
 from rllib_pareto import cli
 from rllib_pareto.core.process import one_torch_thread
@@ -182,14 +182,14 @@ def commands() -> Iterator[Row]:
         (
             "PDQN, 1 intersection",
             "PDQN",
-            traffic | {"env_config": {"scenario": {"rows": 1, "columns": 1}}},
+            traffic | {"env_config": {"scenario": {"rows": 1, "columns": 1}, "protocol": "thesis"}},
             900,
             (1, 10),
         ),
         (
             "PDQN, 100 intersections",
             "PDQN",
-            traffic | {"env_config": {"scenario": {"rows": 10, "columns": 10}}},
+            traffic | {"env_config": {"scenario": {"rows": 10, "columns": 10}, "protocol": "thesis"}},
             360,
             (1,),
         ),
@@ -235,7 +235,7 @@ def start_up() -> Iterator[Row]:
 def memory() -> Iterator[Row]:
     """Resident memory of PDQN on one intersection; its replay of 2,000 rows is full from episode 100"""
     yield ["Episodes", "MB"]
-    env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400}
+    env_config = {"scenario": {"rows": 1, "columns": 1}, "episode_seconds": 400, "protocol": "thesis"}
     algorithm = rllib_pareto.PDQN(
         config={
             "env": "CityFlow",

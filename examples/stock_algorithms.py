@@ -7,6 +7,7 @@ import rllib_pareto
 from rllib_pareto.traffic.baselines import evaluate_controllers
 
 ENV_CONFIG = {
+    "protocol": "thesis",  # no signal rules help the learners, so all that they gain is their own
     "scenario": {"rows": 1, "columns": 1},
     "episode_seconds": 600,
     "phases": 4,

@@ -1,13 +1,15 @@
 """Reading a scenario in full, and describing it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 from warnings import catch_warnings
 
 from rllib_pareto.traffic.engines.cityflow.guards import require_safe_flows
 from rllib_pareto.traffic.scenario.loading import load_scenario
-from rllib_pareto.traffic.task.junctions import plan_junctions
-from rllib_pareto.traffic.task.settings import Settings
+from rllib_pareto.traffic.task.junctions import plan_junctions, starved_movements
+from rllib_pareto.traffic.task.settings import read_settings
+from rllib_pareto.traffic.task.timing import rules_in_steps
 
 
 class Summary(NamedTuple):
@@ -20,7 +22,9 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
     scenario = load_scenario(source)
     with catch_warnings(action="ignore"):  # the summary has them
         network, demand = scenario.network, scenario.demand()
-    agents = [junction for junction in plan_junctions(network, Settings()) if junction.is_agent]
+    settings = read_settings({})
+    junctions = plan_junctions(network, settings)
+    agents = [junction for junction in junctions if junction.is_agent]
     trips = demand.trips(scenario.interval, max(round(seconds / scenario.interval), 1))
     facts = {
         "roadnet": network.name,
@@ -47,10 +51,14 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         )
     if scenario.lane_change:
         warnings.append("laneChange is true, so the cityflow package is needed.")
-    for require in (
+    used_tracks = set(demand.paths.tolist())
+    requirements: list[Callable[[], object]] = [
+        *(partial(starved_movements, network, junction, used_tracks, settings) for junction in junctions),
+        partial(rules_in_steps, settings, agents, scenario.interval),
         network.require_fixed_plans,
         partial(require_safe_flows, network, demand, scenario.interval),
-    ):
+    ]
+    for require in requirements:
         try:
             require()
         except ValueError as error:
