@@ -289,7 +289,7 @@ class ParetoAlgorithm(Algorithm):
             path, filesystem = path.path, path.filesystem
         saved = checkpoints.read(path, filesystem, cls.STATE_FILE_NAME)
         saved_class, config = saved["constructor"]
-        saved_class = getattr(saved_class, "__ray_actor_class__", saved_class)  # Tune saves Ray's subclass
+        saved_class = checkpoints.own_class(saved_class)
         if not issubclass(saved_class, cls):
             raise ValueError(f"The checkpoint holds a {saved_class.__name__}, not a {cls.__name__}.")
         algorithm = saved_class(**{"config": config} | kwargs)

@@ -20,10 +20,18 @@ def _locate(path: str | Path, filesystem: Any) -> Location:
     return Location.of(path) if filesystem is None else Location(filesystem, str(path))
 
 
+def own_class(algorithm_class: type) -> type:
+    """Under Tune it is Ray's subclass, whose pickle would name every method that the class has today."""
+    return getattr(algorithm_class, "__ray_actor_class__", algorithm_class)
+
+
 def _write_files(algorithm: Any, folder: Path) -> None:
     solution = algorithm.get_policy().solution
     payload = cloudpickle.dumps(
-        {"constructor": (type(algorithm), algorithm.config.get_state()), "state": algorithm.get_state()}
+        {
+            "constructor": (own_class(type(algorithm)), algorithm.config.get_state()),
+            "state": algorithm.get_state(),
+        }
     )
     sealed = {
         "format_version": export.FORMAT_VERSION,

@@ -110,6 +110,7 @@ def test_q_vectors(model_class, settings, worth, discount):
     steps = fragment(model, [(0, 0, (1, 1), 1, discount)], **explorer.end_fragment())
     model.updater_class(model, SEED).learn(steps, 1)
     np.testing.assert_allclose(model.q_values(seen(model, 0))[0], (OWN_Q + 1 + discount * worth) / 2)
+    assert MASKED not in {explorer.start([0], [after])[0] for _ in range(30)}
 
 
 @pytest.mark.parametrize(
