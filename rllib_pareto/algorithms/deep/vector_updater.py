@@ -14,12 +14,20 @@ from rllib_pareto.pareto.indicators import non_dominated
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
 _STARTS, _MOST_GOALS = 8, 32
+_STRETCH, _FEWEST_STRETCHES = 0.2, 8
 
 
-def typical_change(streams: np.ndarray, rewards: np.ndarray) -> np.ndarray:
-    """The mean change of each reward from step to step, which depends little on how good the policy is."""
-    order = np.argsort(streams, kind="stable")
-    changes = np.abs(np.diff(rewards[order], axis=0))[np.diff(streams[order]) == 0]
+def typical_change(streams: np.ndarray, rewards: np.ndarray, gamma: float) -> np.ndarray:
+    """The mean change of each reward from one stretch of steps to the next.
+
+    It depends little on how good the policy is. A stretch is a fixed share of the discount's horizon, so
+    values keep their size however finely time is cut, and a cost that lingers counts for more than a spike.
+    """
+    runs = [rewards[streams == stream] for stream in np.unique(streams)]
+    longest = max(map(len, runs)) // _FEWEST_STRETCHES
+    steps = max(1, min(round(_STRETCH / max(1 - gamma, 1e-9)), longest))
+    sums = [run[: len(run) - len(run) % steps].reshape(-1, steps, run.shape[1]).sum(axis=1) for run in runs]
+    changes = np.concatenate([np.abs(np.diff(each, axis=0)) for each in sums])
     typical = changes.sum(axis=0) / max(len(changes), 1)
     largest = np.abs(rewards).max(axis=0)
     return np.where(typical > 0, typical, np.where(largest > 0, largest, 1.0))
@@ -82,7 +90,8 @@ class VectorUpdater(ReplayUpdater):
             model.scale = np.where(is_off | (not model.is_ready), spans, model.scale)
             self.decay_from = self.updates  # there is something new to learn
         elif not model.is_ready:
-            model.scale = typical_change(*map(np.concatenate, zip(*self.first_rewards, strict=True)))
+            streams, rewards = map(np.concatenate, zip(*self.first_rewards, strict=True))
+            model.scale = typical_change(streams, rewards, model.gamma)
             self.first_rewards = []
 
     def _expected_goals(self) -> np.ndarray:
