@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from rllib_pareto.algorithms.deep.directed import CountBased, HeldActions
+from rllib_pareto.algorithms.deep.repeater import Repeater
+from rllib_pareto.algorithms.deep.whole_episodes import ROUTE
 from rllib_pareto.core import tracking
 from rllib_pareto.core.choice import draw_actions
 from rllib_pareto.core.explorer import Choose, Explorer, Transitions
@@ -17,7 +19,7 @@ _FARTHEST_TARGET = 4  # in units of `scale`; a missed target would grow without 
 class NetworkExplorer(Explorer):
     """Each episode follows its own preference, epsilon-greedily. Some explore with direction at times."""
 
-    saved = ("rng", "vectors", "gained", "discounts", "is_tracking", "directed")
+    saved = ("rng", "vectors", "gained", "discounts", "is_tracking", "directed", "repeater")
 
     def __init__(self, model: Any, slots: int, seed: np.random.SeedSequence, choose: Choose) -> None:
         super().__init__(model, slots, seed, choose)
@@ -28,6 +30,8 @@ class NetworkExplorer(Explorer):
         is_directed = self.settings.exploration == "directed" and not model.env.continuing
         directed_class = CountBased if model.format.flattener.integer.all() else HeldActions
         self.directed = directed_class(model, slots, self.rng) if is_directed else None
+        self.repeater = Repeater(model, slots, self.rng)
+        self._routes: list[int] = []  # the fragment's column of route keys
 
     def begin_fragment(self, most_rows: int) -> None:
         super().begin_fragment(most_rows)
@@ -50,12 +54,14 @@ class NetworkExplorer(Explorer):
     def start(self, slots: Sequence[int], observations: Sequence[Any]) -> list[int]:
         index, rows = np.array(slots), np.asarray(observations)
         self._draw_preference(index)
+        self.repeater.start(index.tolist())
         if self.directed:
             self.directed.start(index, rows)
         return self._act(index, rows).tolist()
 
     def advance(self, step: Transitions) -> list[int]:
         index, rows = np.array(step.slots), np.asarray(step.next_observations)
+        self._routes += self.repeater.keys[index].tolist()
         if self.is_tracking:
             for slot, reward in zip(step.slots, np.array(step.rewards), strict=True):
                 tracking.collect(self.tracker, slot, reward)
@@ -63,7 +69,18 @@ class NetworkExplorer(Explorer):
             self.directed.advance(index, np.array(step.actions), rows, step.terminated)
         return list(step.actions) if all(step.ended) else self._act(index, rows).tolist()
 
+    def end_fragment(self) -> dict[str, np.ndarray]:
+        routes, self._routes = self._routes, []
+        return {ROUTE: np.array(routes, np.int64)} if self.model.can_repeat else {}
+
     def _act(self, index: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if not self.repeater.actions_left:
+            return self._explore(index, rows)
+        repeated = self.repeater.next_actions(index.tolist(), rows)
+        is_free = repeated < 0
+        return np.where(is_free, self._explore(index, rows), repeated) if is_free.any() else repeated
+
+    def _explore(self, index: np.ndarray, rows: np.ndarray) -> np.ndarray:
         model, directed = self.model, None
         if self.directed and (is_active := self.directed.is_active(index)).any():
             scores = model.masked(self.directed.scores(index), rows, may_have_ended=True)

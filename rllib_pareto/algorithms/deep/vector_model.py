@@ -40,6 +40,7 @@ class VectorModel(NetworkModel):
         )
         self.scale = np.ones(self.n_objectives)
         self.goals = np.zeros((1, self.n_objectives))  # the discounted returns worth tracking
+        self.route = np.zeros(0, np.int64)  # the actions that the updater wants repeated, if any
         self.is_ready = self.rewards_varied = False
         super().setup()
         self.set_mode(is_tracking=False)
@@ -60,7 +61,13 @@ class VectorModel(NetworkModel):
     @property
     def has_luck(self) -> bool:
         """Whether one episode's return may be more than its actions can repeat."""
-        return self.env.rewards_vary or self.rewards_varied
+        env = self.env
+        return env.rewards_vary or self.rewards_varied or (env.is_stochastic and not env.continuing)
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
+        return not (self.env.continuing or self.env.multi_agent)
 
     @property
     def huber_delta(self) -> float:
@@ -90,7 +97,7 @@ class VectorModel(NetworkModel):
 
     @property
     def imitation_share(self) -> float:
-        """The share of each minibatch that comes from the best episodes, while tracking without luck."""
+        """The share of each minibatch that comes from the best episodes, while tracking."""
         return 0.0
 
     def fit(self, returns_to_go: np.ndarray, online: OnlineNetwork, rng: np.random.Generator) -> None:
@@ -121,10 +128,12 @@ class VectorModel(NetworkModel):
 
     def get_arrays(self) -> Arrays:
         flags = np.array([self.is_tracking, self.is_ready, self.rewards_varied])
-        return super().get_arrays() | {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
+        arrays = {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
+        return super().get_arrays() | arrays | ({"route": self.route.copy()} if len(self.route) else {})
 
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
         self.scale, self.goals = arrays["scale"].copy(), arrays["goals"].copy()
+        self.route = np.array(arrays.get("route", ()), np.int64)
         is_tracking, self.is_ready, self.rewards_varied = arrays["flags"].tolist()
         self.set_mode(is_tracking)

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, RepeatCheck
+from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, returns_to_go, shortened
+from rllib_pareto.algorithms.deep.repeat_check import RepeatCheck
+from rllib_pareto.algorithms.deep.routes import RouteTrials
 from rllib_pareto.algorithms.deep.updater import ReplayUpdater
+from rllib_pareto.algorithms.deep.whole_episodes import WholeEpisodes
 from rllib_pareto.core.archive import thinned_rows
 from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays
@@ -26,51 +29,82 @@ def typical_change(streams: np.ndarray, rewards: np.ndarray) -> np.ndarray:
 
 
 class VectorUpdater(ReplayUpdater):
-    saved = (*ReplayUpdater.saved, "best", "repeats", "fitted_at", "first_rewards", "starts", "imitated_rows")
+    saved = (*ReplayUpdater.saved, "episodes", "best", "trials", "repeats", "fitted_at", "first_rewards", "starts", "imitated_rows")
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
         super().__init__(model, seed, device)
-        may_imitate = model.imitation_share > 0 and model.needs_returns and not model.has_luck
-        self.best = BestEpisodes(
-            model.n_objectives, keeps_rows=may_imitate and self.settings.mode != "weights"
-        )
+        may_imitate = model.imitation_share > 0 and self.settings.mode != "weights"
+        self.episodes = WholeEpisodes()
+        self.best = BestEpisodes(model.n_objectives, may_imitate and not model.has_luck)  # as they were played
+        self.trials = RouteTrials(model, may_imitate, self.rng)
         self.repeats = RepeatCheck()
         self.fitted_at = self.imitated_rows = 0
         self.first_rewards: list[tuple[np.ndarray, np.ndarray]] = []
         self.starts: list[np.ndarray] = []  # the latest first observations
 
+    @property
+    def _runs_trials(self) -> bool:
+        model = self.model
+        may_track = model.can_repeat and self.settings.mode != "weights"
+        return model.has_luck and may_track and not self.trials.are_futile
+
+    @property
+    def _trusted(self) -> BestEpisodes | None:
+        """The episodes that goals, bounds and imitation may come from."""
+        if not self.model.has_luck:
+            return self.best
+        return self.trials.best if self._runs_trials and self.trials.leaders else None
+
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
-        model, best = self.model, self.best
+        model = self.model
         if model.env.continuing and not model.is_ready:
             self.first_rewards.append((fragment.streams, fragment.rewards))
         if model.needs_returns:
-            best.add(fragment, rows)
-            self.starts = [*self.starts, *fragment.observations[fragment.times == 0]][-_STARTS:]
-            # An agent's rewards also depend on what the others do, so there repeats prove nothing.
-            if not (model.has_luck or model.env.multi_agent) and self.repeats.contradicts(fragment):
-                model.rewards_varied, self.repeats = True, RepeatCheck()
-        if not is_warm or (model.needs_returns and not len(best.archive)):
+            self._note_episodes(fragment, rows)
+        if not is_warm or (model.needs_returns and not len(self.best.archive)):
             return False
-        has_news = best.is_changed or (model.is_tracking and model.has_luck)
+        has_news = self._source().is_changed or (model.is_tracking and not self._trusted)
         is_due = model.needs_returns and has_news and self.updates >= self.fitted_at + _UPDATES_BETWEEN_FITS
         if not model.is_ready or is_due or (model.is_tracking and not self._should_track()):
             self._fit()
         return True
 
+    def _note_episodes(self, fragment: Fragment, rows: Arrays) -> None:
+        model = self.model
+        self.best.has_terminated |= bool(fragment.terminated.any())
+        self.starts = [*self.starts, *fragment.observations[fragment.times == 0]][-_STARTS:]
+        # An agent's rewards also depend on what the others do, so there repeats prove nothing.
+        if not (model.has_luck or model.env.multi_agent) and self.repeats.contradicts(fragment):
+            model.rewards_varied, self.repeats = True, RepeatCheck()
+        for played in self.episodes.add(fragment, rows):
+            short = shortened(played)
+            returns = returns_to_go(short.rewards, short.discounts)
+            self.best.add(returns, short.rows)
+            if self._runs_trials and played.route:
+                self.trials.add_repeat(played)
+            elif self._runs_trials:
+                self.trials.propose(short, returns[0])
+        if self._runs_trials and (self.best.has_terminated or self.settings.mode == "target"):
+            self.trials.schedule()
+
     def _should_track(self) -> bool:
         if self.settings.mode != "auto":
             return self.settings.mode == "target"
-        return self.best.has_terminated and not (self.model.env.continuing or self.model.has_luck)
+        return self.best.has_terminated and not self.model.env.continuing and self._trusted is not None
+
+    def _source(self) -> BestEpisodes:
+        """The episodes that give the units. Any will do for that, so lucky ones serve if there are no others."""
+        return self._trusted or self.best
 
     def _fit(self) -> None:
-        model, best = self.model, self.best
+        model, best = self.model, self._source()
         if best.is_changed or not model.is_ready or model.is_tracking != self._should_track():
             landmarks = np.concatenate([np.zeros((1, model.n_objectives)), *best.landmarks()])
             self._fit_scale(landmarks)
             model.set_mode(self._should_track())
             model.fit(landmarks / model.scale, self.online, self.rng)
         if model.is_tracking:
-            model.goals = self._expected_goals() if model.has_luck else best.archive.points
+            model.goals = best.archive.points if self._trusted else self._expected_goals()
         model.is_ready, best.is_changed, self.fitted_at = True, False, self.updates
 
     def _fit_scale(self, landmarks: np.ndarray) -> None:
@@ -98,8 +132,8 @@ class VectorUpdater(ReplayUpdater):
     def sample(self, minibatches: int) -> Arrays:
         """Self-imitation: each minibatch ends with rows of the best episodes."""
         rows, model, size = super().sample(minibatches), self.model, self.settings.batch_size
-        count = int(size * model.imitation_share) if model.is_tracking and not model.has_luck else 0
-        if not count or (best := self.best.sample(minibatches * count, self.rng)) is None:
+        count, trusted = int(size * model.imitation_share) * model.is_tracking, self._trusted
+        if not (count and trusted) or (best := trusted.sample(minibatches * count, self.rng)) is None:
             return rows
         rows["returns_to_go"] = np.full((minibatches * size, model.n_objectives), np.nan, np.float32)
         is_imitated = np.arange(minibatches * size) % size >= size - count
