@@ -30,7 +30,7 @@ class NetworkExplorer(Explorer):
         is_directed = self.settings.exploration == "directed" and not model.env.continuing
         directed_class = CountBased if model.format.flattener.integer.all() else HeldActions
         self.directed = directed_class(model, slots, self.rng) if is_directed else None
-        self.repeater = Repeater(model, slots, self.rng)
+        self.repeater = Repeater(model, slots)
         self._routes: list[int] = []  # the fragment's column of route keys
 
     def begin_fragment(self, most_rows: int) -> None:
@@ -61,7 +61,7 @@ class NetworkExplorer(Explorer):
 
     def advance(self, step: Transitions) -> list[int]:
         index, rows = np.array(step.slots), np.asarray(step.next_observations)
-        self._routes += self.repeater.keys[index].tolist()
+        self._routes += self.repeater.advance(index.tolist())
         if self.is_tracking:
             for slot, reward in zip(step.slots, np.array(step.rewards), strict=True):
                 tracking.collect(self.tracker, slot, reward)

@@ -7,26 +7,34 @@ import numpy as np
 from rllib_pareto.algorithms.deep.routes import route_key
 from rllib_pareto.core.state import Stateful
 
-_SHARE = 0.4  # of the episodes, while a route is on trial
+_SHARE = 0.4  # of all steps so far, beyond which no repeat begins
 _OVERRUN = 1.25  # another start may need a few more steps, so the last action is held for a while
 
 
 class Repeater(Stateful):
-    saved = ("keys", "actions_left")
+    saved = ("keys", "actions_left", "steps", "repeated_steps")
 
-    def __init__(self, model: Any, slots: int, rng: np.random.Generator) -> None:
-        self.model, self.rng = model, rng
+    def __init__(self, model: Any, slots: int) -> None:
+        self.model = model
         self.keys = np.zeros(slots, np.int64)  # of the route that each slot repeats, or 0
         self.actions_left: dict[int, list[int]] = {}  # per slot that repeats, last first
+        self.steps = self.repeated_steps = 0
 
     def start(self, slots: list[int]) -> None:
         route = self.model.route
         for slot in slots:
             self.keys[slot] = 0
             self.actions_left.pop(slot, None)
-            if len(route) and self.rng.random() < _SHARE:
+            if len(route) and self.repeated_steps <= _SHARE * self.steps:
                 steps = np.minimum(np.arange(int(_OVERRUN * len(route))), len(route) - 1)
                 self.keys[slot], self.actions_left[slot] = route_key(route), route[steps[::-1]].tolist()
+
+    def advance(self, slots: list[int]) -> list[int]:
+        """Count a step of these slots, and give their keys."""
+        keys = self.keys[slots].tolist()
+        self.steps += len(keys)
+        self.repeated_steps += len(keys) - keys.count(0)
+        return keys
 
     def next_actions(self, slots: list[int], rows: np.ndarray) -> np.ndarray:
         """-1 for a slot that repeats nothing, or whose route has run out or names an illegal action."""

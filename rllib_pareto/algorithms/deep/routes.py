@@ -13,8 +13,11 @@ from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.state import Stateful
 from rllib_pareto.pareto.indicators import non_dominated_mask
 
+NO_ROUTE = np.zeros(0, np.int64)
+
 _TURN, _MOST_REPEATS = 4, 32  # a route gets so many repeats at a time, and in all
-_RETEST_SHARE = 0.3  # of the turns, while candidates wait
+_RETEST_SHARE = 0.1  # of all steps, for further turns of the best routes
+_LOT_SHARE = 0.5  # of the candidates' turns
 _MOST_CANDIDATES = 32
 _CHANCY_SHARE, _FEWEST_STEPS = 0.2, 50  # beyond this share of at least so many steps, luck is everywhere
 _LARGE_DIFFERENCE = 0.5  # of an objective's largest reward
@@ -34,7 +37,8 @@ class Candidate(NamedTuple):
 class Route:
     actions: np.ndarray
     returns: list[np.ndarray] = dataclasses.field(default_factory=list)  # each repeat's returns-to-go
-    rows: list[Arrays] = dataclasses.field(default_factory=list)  # of the latest turn's repeats
+    rows: list[Arrays] = dataclasses.field(default_factory=list)  # of the latest repeats
+    ranked_repeats: int = 0  # how many it had when it last entered the best episodes
 
     def assured_return(self) -> np.ndarray:
         """The mean return less its standard error, to which one lucky repeat adds exactly nothing."""
@@ -72,9 +76,18 @@ def chancy_steps(repeats: list[Arrays], largest_rewards: np.ndarray, has_whole_s
 
 
 class RouteTrials(Stateful):
-    """Sets `model.route` for the explorers to repeat, and keeps in `best` the routes that stand up to it."""
+    """Gives routes their turns at being repeated, and keeps in `best` the leaders, which no other beats."""
 
-    saved = ("best", "leaders", "largest_rewards", "steps", "chancy_steps")
+    saved = (
+        "best",
+        "leaders",
+        "on_trial",
+        "repeats_due",
+        "largest_rewards",
+        "steps",
+        "chancy_steps",
+        "retest_steps",
+    )
 
     def __init__(self, model: Any, keeps_rows: bool, rng: np.random.Generator) -> None:
         self.model, self.rng = model, rng
@@ -82,8 +95,10 @@ class RouteTrials(Stateful):
         self.candidates: dict[int, Candidate] = {}
         self.routes: dict[int, Route] = {}  # beaten ones stay for a while, in case a leader was lucky
         self.leaders: list[int] = []  # the keys of the routes in `best`
+        self.on_trial = self.repeats_due = 0  # the key of the route whose turn it is, or 0
         self.largest_rewards = np.zeros(model.n_objectives)
-        self.steps = self.chancy_steps = 0
+        self.steps = self.chancy_steps = 0  # along the routes of all turns
+        self.retest_steps = 0
 
     @property
     def are_futile(self) -> bool:
@@ -97,69 +112,79 @@ class RouteTrials(Stateful):
             return
         self.candidates[key] = Candidate(actions, promise)
         if len(self.candidates) > _MOST_CANDIDATES:
-            del self.candidates[min(self.candidates, key=self._urgency)]
+            del self.candidates[list(self.candidates)[self._urgencies(among_candidates=True).argmin()]]
 
-    def _urgency(self, key: int) -> float:
-        """How far a candidate's promise reaches beyond the best routes, per step that a repeat costs."""
-        actions, promise = self.candidates[key]
-        leads = ((promise - self.best.archive.points) / self.model.scale).max(axis=1)
-        return leads.min(initial=1.0) / len(actions)
+    def _urgencies(self, among_candidates: bool) -> np.ndarray:
+        """How far each candidate's promise reaches beyond the best routes, per step that a repeat costs.
+
+        With `among_candidates` the other promises are rivals too, which favours one that is unlike the rest.
+        """
+        promises = np.array([each.promise for each in self.candidates.values()])
+        rivals = np.vstack([promises[: None if among_candidates else 0], self.best.archive.points])
+        leads = ((promises[:, None] - rivals) / self.model.scale).max(axis=2)
+        if among_candidates:
+            np.fill_diagonal(leads, np.inf)
+        return leads.min(axis=1, initial=1.0) / [len(each.actions) for each in self.candidates.values()]
 
     def add_repeat(self, episode: Played) -> None:
-        key, model = episode.route, self.model
-        # A repeat that began before its route's turn ended is left to the replay.
-        if key != route_key(model.route) or key not in self.routes:
+        """Those that end after their turn count too, or envs run side by side would favour short ones."""
+        if (route := self.routes.get(episode.route)) is None:
             return
-        route = self.routes[key]
         route.returns.append(returns_to_go(episode.rewards, episode.discounts))
         route.rows = [*route.rows, episode.rows][-_TURN:]
-        if len(route.returns) % _TURN:
+        if episode.route != self.on_trial or len(route.returns) < self.repeats_due:
             return
-        is_chancy = chancy_steps(route.rows, self.largest_rewards, model.format.flattener.integer.all())
+        is_chancy = chancy_steps(route.rows, self.largest_rewards, self.model.format.flattener.integer.all())
         self.steps += len(route.actions)
         self.chancy_steps += int(is_chancy[: len(route.actions)].sum())
-        model.route = model.route[:0]
+        self.on_trial = 0
         if self.are_futile:
-            self.routes, self.candidates = {}, {}
+            self.routes, self.candidates, self.leaders = {}, {}, []
+            self.best.replace([])
         else:
-            self._rank(route)
+            self._rank(episode_limit(route.rows))
 
-    def _rank(self, tested: Route) -> None:
+    def _rank(self, limit: int) -> None:
         keys, routes = list(self.routes), self.routes
         assured = np.array([each.assured_return() for each in routes.values()])
-        leaders = [keys[row] for row in np.flatnonzero(non_dominated_mask(assured))]
-        excess = len(keys) - episode_limit(tested.rows)
-        if excess > 0:
-            spare = [key for key in keys if key not in leaders] or [self._most_crowded(keys, assured)]
-            for key in spare[:excess]:
-                del routes[key]
-        leaders = [key for key in leaders if key in routes]
+        rows = np.flatnonzero(non_dominated_mask(assured))
+        leaders = [keys[row] for row in rows[thinned_rows(assured[rows], limit)]]
+        for key in [key for key in keys if key not in leaders][: max(len(keys) - limit, 0)]:
+            del routes[key]
         # A refit unsettles the network, so a leader's figures are renewed only as its repeats double.
-        has_news = route_key(tested.actions) in leaders and len(tested.returns).bit_count() == 1
-        if leaders != self.leaders or has_news:
+        has_news = any(len(routes[key].returns) >= 2 * routes[key].ranked_repeats for key in leaders)
+        if has_news or leaders != self.leaders:
             self.leaders = leaders
             self.best.replace([routes[key].mean_episode(self.best.keeps_rows) for key in leaders])
+            for key in leaders:
+                routes[key].ranked_repeats = len(routes[key].returns)
 
-    @staticmethod
-    def _most_crowded(keys: list[int], points: np.ndarray) -> int:
-        kept = thinned_rows(points, len(points) - 1)
-        return keys[np.setdiff1d(np.arange(len(keys)), kept)[0]]
+    def route_to_repeat(self) -> np.ndarray:
+        """The actions of the route on trial, or none."""
+        if not self.on_trial and (route := self._next_route()):
+            self.on_trial, self.repeats_due = route_key(route.actions), len(route.returns) + _TURN
+            self.routes[self.on_trial] = route
+        return self.routes[self.on_trial].actions if self.on_trial else NO_ROUTE
 
-    def schedule(self) -> None:
-        """Unless a turn is under way, give the next to a candidate or to the least tested leader."""
-        if len(self.model.route):
-            return
-        urgencies = {key: urgency for key in self.candidates if (urgency := self._urgency(key)) > 0}
-        self.candidates = {key: self.candidates[key] for key in urgencies}
+    def _next_route(self) -> Route | None:
+        """The least tested leader as far as their share of the steps allows, or else a candidate."""
         unsure = [self.routes[key] for key in self.leaders if len(self.routes[key].returns) < _MOST_REPEATS]
-        if unsure and (not urgencies or self.rng.random() < _RETEST_SHARE):
-            self.model.route = min(unsure, key=lambda each: len(each.returns)).actions
-        elif urgencies:
-            # By lot, or the lucky episodes of risky routes would always be ahead of a safe one.
-            shares = np.array(list(urgencies.values()))
-            key = list(urgencies)[self.rng.choice(len(shares), p=shares / shares.sum())]
-            self.model.route = self.candidates.pop(key).actions
-            self.routes[key] = Route(self.model.route)
+        if unsure and self.retest_steps <= _RETEST_SHARE * self.model.steps:
+            route = min(unsure, key=lambda each: len(each.returns))
+            self.retest_steps += _TURN * len(route.actions)
+            return route
+        covers = self.best.archive.covers
+        self.candidates = {key: each for key, each in self.candidates.items() if not covers(each.promise)}
+        if not self.candidates:
+            return None
+        return Route(self.candidates.pop(list(self.candidates)[self._next_candidate()]).actions)
+
+    def _next_candidate(self) -> int:
+        """Some go by lot, or the lucky episodes of risky routes would always be ahead of a safe one."""
+        if self.rng.random() >= _LOT_SHARE:
+            return int(self._urgencies(among_candidates=True).argmax())
+        urgencies = self._urgencies(among_candidates=False)
+        return int(self.rng.choice(len(urgencies), p=urgencies / urgencies.sum()))
 
     def get_state(self) -> dict[str, Any]:
         return super().get_state() | {

@@ -12,6 +12,7 @@ from rllib_pareto.algorithms.deep.features import Features
 from rllib_pareto.algorithms.deep.model import NetworkModel
 from rllib_pareto.algorithms.deep.modes import TargetTracking, WeightHolding
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
+from rllib_pareto.algorithms.deep.routes import NO_ROUTE
 from rllib_pareto.algorithms.deep.vector_updater import VectorUpdater
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import Preference
@@ -40,7 +41,7 @@ class VectorModel(NetworkModel):
         )
         self.scale = np.ones(self.n_objectives)
         self.goals = np.zeros((1, self.n_objectives))  # the discounted returns worth tracking
-        self.route = np.zeros(0, np.int64)  # the actions that the updater wants repeated, if any
+        self.route = NO_ROUTE  # the actions that the updater wants repeated, if any
         self.is_ready = self.rewards_varied = False
         super().setup()
         self.set_mode(is_tracking=False)
@@ -134,6 +135,6 @@ class VectorModel(NetworkModel):
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
         self.scale, self.goals = arrays["scale"].copy(), arrays["goals"].copy()
-        self.route = np.array(arrays.get("route", ()), np.int64)
+        self.route = np.array(arrays.get("route", NO_ROUTE))
         is_tracking, self.is_ready, self.rewards_varied = arrays["flags"].tolist()
         self.set_mode(is_tracking)

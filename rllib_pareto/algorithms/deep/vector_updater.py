@@ -6,7 +6,7 @@ import numpy as np
 
 from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, returns_to_go, shortened
 from rllib_pareto.algorithms.deep.repeat_check import RepeatCheck
-from rllib_pareto.algorithms.deep.routes import RouteTrials
+from rllib_pareto.algorithms.deep.routes import NO_ROUTE, RouteTrials
 from rllib_pareto.algorithms.deep.updater import ReplayUpdater
 from rllib_pareto.algorithms.deep.whole_episodes import WholeEpisodes
 from rllib_pareto.core.archive import thinned_rows
@@ -29,13 +29,24 @@ def typical_change(streams: np.ndarray, rewards: np.ndarray) -> np.ndarray:
 
 
 class VectorUpdater(ReplayUpdater):
-    saved = (*ReplayUpdater.saved, "episodes", "best", "trials", "repeats", "fitted_at", "first_rewards", "starts", "imitated_rows")
+    saved = (
+        *ReplayUpdater.saved,
+        "episodes",
+        "best",
+        "trials",
+        "repeats",
+        "fitted_at",
+        "first_rewards",
+        "starts",
+        "imitated_rows",
+    )
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
         super().__init__(model, seed, device)
         may_imitate = model.imitation_share > 0 and self.settings.mode != "weights"
         self.episodes = WholeEpisodes()
-        self.best = BestEpisodes(model.n_objectives, may_imitate and not model.has_luck)  # as they were played
+        # The best episodes as they were played, and the best routes as their repeats went.
+        self.best = BestEpisodes(model.n_objectives, may_imitate and not model.has_luck)
         self.trials = RouteTrials(model, may_imitate, self.rng)
         self.repeats = RepeatCheck()
         self.fitted_at = self.imitated_rows = 0
@@ -84,8 +95,8 @@ class VectorUpdater(ReplayUpdater):
                 self.trials.add_repeat(played)
             elif self._runs_trials:
                 self.trials.propose(short, returns[0])
-        if self._runs_trials and (self.best.has_terminated or self.settings.mode == "target"):
-            self.trials.schedule()
+        is_wanted = self._runs_trials and (self.best.has_terminated or self.settings.mode == "target")
+        model.route = self.trials.route_to_repeat() if is_wanted else NO_ROUTE
 
     def _should_track(self) -> bool:
         if self.settings.mode != "auto":
@@ -93,7 +104,7 @@ class VectorUpdater(ReplayUpdater):
         return self.best.has_terminated and not self.model.env.continuing and self._trusted is not None
 
     def _source(self) -> BestEpisodes:
-        """The episodes that give the units. Any will do for that, so lucky ones serve if there are no others."""
+        """The episodes that give the units. Lucky ones will do for that, if there are no others."""
         return self._trusted or self.best
 
     def _fit(self) -> None:
