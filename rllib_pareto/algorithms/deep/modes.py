@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rllib_pareto.algorithms.deep.settings import needs_fine_weights
 from rllib_pareto.core.preferences import Preference, TargetReturn, Weights
 from rllib_pareto.pareto import sets
 
@@ -21,7 +22,12 @@ class WeightHolding:
 
     def offer(self, limit: int) -> list[Preference]:
         """An untrained network's policies are not worth a rollout each."""
-        return list(map(Weights, self.model.grid_weights()[: None if self.model.is_ready else 1]))
+        model, grid = self.model, self.model.weight_grid
+        if needs_fine_weights(model.env):  # each front tries other weights, and snapshots keep the best
+            step = np.abs(np.diff(grid, axis=0)).max(axis=1).min(initial=1.0)
+            shifts = np.random.default_rng(int(model.steps)).uniform(-step / 2, step / 2, grid.shape)
+            grid = np.maximum(grid + shifts, grid.min())
+        return list(map(Weights, model.grid_weights(grid)[: None if model.is_ready else 1]))
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """The weights of a training episode."""

@@ -24,10 +24,15 @@ _CONTINUING = {
 }
 
 
-class NetworkSettings(Settings):
-    """Those left at None depend on whether the task is episodic or continuing."""
+def needs_fine_weights(env: EnvInfo) -> bool:
+    """Where an episodic task's rewards vary, weights may be held throughout and must cover the front."""
+    return env.rewards_vary and not env.continuing
 
-    front_size: Count = 128
+
+class NetworkSettings(Settings):
+    """Those left at None depend on the env, above all on whether its task is episodic or continuing."""
+
+    front_size: Count | None = None  # type: ignore[assignment]
     epsilon: Share = 0.3
     epsilon_decay: Share = 0.9
     epsilon_min: Share = 0.03
@@ -51,7 +56,8 @@ class NetworkSettings(Settings):
 
     def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
         hidden_sizes = format_class(env.observation_format).hidden_sizes or [128, 128]
-        return {"front_snapshots": 8, "hidden_sizes": hidden_sizes} | (
+        front_size = 256 if needs_fine_weights(env) else 128
+        return {"front_size": front_size, "front_snapshots": 8, "hidden_sizes": hidden_sizes} | (
             _CONTINUING if env.continuing else _EPISODIC
         )
 

@@ -13,6 +13,7 @@ from rllib_pareto.algorithms.deep.model import NetworkModel
 from rllib_pareto.algorithms.deep.modes import TargetTracking, WeightHolding
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
 from rllib_pareto.algorithms.deep.routes import NO_ROUTE
+from rllib_pareto.algorithms.deep.settings import needs_fine_weights
 from rllib_pareto.algorithms.deep.vector_updater import VectorUpdater
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import Preference
@@ -20,6 +21,11 @@ from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import simplex_weights
 
 _MOST_WEIGHTS = 32
+_FINE_LEAST_SHARE = 0.3  # of `least_weight`, in a fine grid
+
+
+def even_grid(objectives: int, count: int, least: float) -> np.ndarray:
+    return (simplex_weights(objectives, count) + least) / (1 + least * objectives)
 
 
 class VectorModel(NetworkModel):
@@ -34,11 +40,12 @@ class VectorModel(NetworkModel):
         settings = self.settings
         self.inputs = Features(self.format.flattener, self.format.are_counts, self.n_actions)
         count = min(settings.directions * (self.n_objectives - 1), _MOST_WEIGHTS)
-        least = settings.least_weight
-        # Weights for the scaled rewards.
-        self.weight_grid = (simplex_weights(self.n_objectives, count) + least) / (
-            1 + least * self.n_objectives
-        )
+        self._coarse_grid = even_grid(self.n_objectives, count, settings.least_weight)
+        self.weight_grid = self._coarse_grid  # weights for the scaled rewards
+        # A fine grid takes up the outputs that "auto" has in any case, for tracking.
+        if needs_fine_weights(self.env) and settings.mode == "auto" and settings.directions > count:
+            least = _FINE_LEAST_SHARE * settings.least_weight
+            self.weight_grid = even_grid(self.n_objectives, settings.directions, least)
         self.scale = np.ones(self.n_objectives)
         self.goals = np.zeros((1, self.n_objectives))  # the discounted returns worth tracking
         self.route = NO_ROUTE  # the actions that the updater wants repeated, if any
@@ -116,9 +123,9 @@ class VectorModel(NetworkModel):
         reference, q_sets = self.reference / self.scale, self.q_sets(estimates).astype(float, order="C")
         return np.array([[sets.capped_volume(q_set, reference) for q_set in row] for row in q_sets])
 
-    def grid_weights(self) -> np.ndarray:
-        """`weight_grid` for the rewards in their own units."""
-        weights = self.weight_grid / self.scale
+    def grid_weights(self, grid: np.ndarray | None = None) -> np.ndarray:
+        """A grid, by default `weight_grid`, for the rewards in their own units."""
+        weights = (self.weight_grid if grid is None else grid) / self.scale
         return weights / weights.sum(axis=1, keepdims=True)
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Preference]:
@@ -130,11 +137,17 @@ class VectorModel(NetworkModel):
     def get_arrays(self) -> Arrays:
         flags = np.array([self.is_tracking, self.is_ready, self.rewards_varied])
         arrays = {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
-        return super().get_arrays() | arrays | ({"route": self.route.copy()} if len(self.route) else {})
+        if len(self.route):
+            arrays["route"] = self.route.copy()
+        if self.weight_grid is not self._coarse_grid:
+            arrays["fine_grid"] = self.weight_grid.copy()
+        return super().get_arrays() | arrays
 
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
         self.scale, self.goals = arrays["scale"].copy(), arrays["goals"].copy()
         self.route = np.array(arrays.get("route", NO_ROUTE))
+        # A stored network keeps the grid that it was trained on.
+        self.weight_grid = arrays["fine_grid"].copy() if "fine_grid" in arrays else self._coarse_grid
         is_tracking, self.is_ready, self.rewards_varied = arrays["flags"].tolist()
         self.set_mode(is_tracking)

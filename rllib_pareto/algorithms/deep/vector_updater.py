@@ -125,7 +125,9 @@ class VectorUpdater(ReplayUpdater):
             spans = np.where(spans > 0, spans, np.array(model.env.ceiling) - model.reference)
             is_off = np.maximum(spans / model.scale, model.scale / spans) > _SCALE_SLACK
             model.scale = np.where(is_off | (not model.is_ready), spans, model.scale)
-            self.decay_from = self.updates  # there is something new to learn
+            # There is something new to learn, unless the news is only another lucky episode.
+            if self._trusted or is_off.any():
+                self.decay_from = self.updates
         elif not model.is_ready:
             model.scale = typical_change(*map(np.concatenate, zip(*self.first_rewards, strict=True)))
             self.first_rewards = []
