@@ -12,6 +12,8 @@ from rllib_pareto.algorithms.deep.features import Features
 from rllib_pareto.algorithms.deep.model import NetworkModel
 from rllib_pareto.algorithms.deep.modes import TargetTracking, WeightHolding
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
+from rllib_pareto.algorithms.deep.routes import NO_ROUTE
+from rllib_pareto.algorithms.deep.settings import needs_fine_weights
 from rllib_pareto.algorithms.deep.vector_updater import VectorUpdater
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import Preference
@@ -19,6 +21,11 @@ from rllib_pareto.pareto import sets
 from rllib_pareto.pareto.indicators import simplex_weights
 
 _MOST_WEIGHTS = 32
+_FINE_LEAST_SHARE = 0.3  # of `least_weight`, in a fine grid
+
+
+def even_grid(objectives: int, count: int, least: float) -> np.ndarray:
+    return (simplex_weights(objectives, count) + least) / (1 + least * objectives)
 
 
 class VectorModel(NetworkModel):
@@ -33,13 +40,15 @@ class VectorModel(NetworkModel):
         settings = self.settings
         self.inputs = Features(self.format.flattener, self.format.are_counts, self.n_actions)
         count = min(settings.directions * (self.n_objectives - 1), _MOST_WEIGHTS)
-        least = settings.least_weight
-        # Weights for the scaled rewards.
-        self.weight_grid = (simplex_weights(self.n_objectives, count) + least) / (
-            1 + least * self.n_objectives
-        )
+        self._coarse_grid = even_grid(self.n_objectives, count, settings.least_weight)
+        self.weight_grid = self._coarse_grid  # weights for the scaled rewards
+        # A fine grid takes up the outputs that "auto" has in any case, for tracking.
+        if needs_fine_weights(self.env) and settings.mode == "auto" and settings.directions > count:
+            least = _FINE_LEAST_SHARE * settings.least_weight
+            self.weight_grid = even_grid(self.n_objectives, settings.directions, least)
         self.scale = np.ones(self.n_objectives)
         self.goals = np.zeros((1, self.n_objectives))  # the discounted returns worth tracking
+        self.route = NO_ROUTE  # the actions that the updater wants repeated, if any
         self.is_ready = self.rewards_varied = False
         super().setup()
         self.set_mode(is_tracking=False)
@@ -60,7 +69,13 @@ class VectorModel(NetworkModel):
     @property
     def has_luck(self) -> bool:
         """Whether one episode's return may be more than its actions can repeat."""
-        return self.env.rewards_vary or self.rewards_varied
+        env = self.env
+        return env.rewards_vary or self.rewards_varied or (env.is_stochastic and not env.continuing)
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
+        return not (self.env.continuing or self.env.multi_agent)
 
     @property
     def huber_delta(self) -> float:
@@ -90,7 +105,7 @@ class VectorModel(NetworkModel):
 
     @property
     def imitation_share(self) -> float:
-        """The share of each minibatch that comes from the best episodes, while tracking without luck."""
+        """The share of each minibatch that comes from the best episodes, while tracking."""
         return 0.0
 
     def fit(self, returns_to_go: np.ndarray, online: OnlineNetwork, rng: np.random.Generator) -> None:
@@ -108,9 +123,9 @@ class VectorModel(NetworkModel):
         reference, q_sets = self.reference / self.scale, self.q_sets(estimates).astype(float, order="C")
         return np.array([[sets.capped_volume(q_set, reference) for q_set in row] for row in q_sets])
 
-    def grid_weights(self) -> np.ndarray:
-        """`weight_grid` for the rewards in their own units."""
-        weights = self.weight_grid / self.scale
+    def grid_weights(self, grid: np.ndarray | None = None) -> np.ndarray:
+        """A grid, by default `weight_grid`, for the rewards in their own units."""
+        weights = (self.weight_grid if grid is None else grid) / self.scale
         return weights / weights.sum(axis=1, keepdims=True)
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Preference]:
@@ -121,10 +136,18 @@ class VectorModel(NetworkModel):
 
     def get_arrays(self) -> Arrays:
         flags = np.array([self.is_tracking, self.is_ready, self.rewards_varied])
-        return super().get_arrays() | {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
+        arrays = {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
+        if len(self.route):
+            arrays["route"] = self.route.copy()
+        if self.weight_grid is not self._coarse_grid:
+            arrays["fine_grid"] = self.weight_grid.copy()
+        return super().get_arrays() | arrays
 
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
         self.scale, self.goals = arrays["scale"].copy(), arrays["goals"].copy()
+        self.route = np.array(arrays.get("route", NO_ROUTE))
+        # A stored network keeps the grid that it was trained on.
+        self.weight_grid = arrays["fine_grid"].copy() if "fine_grid" in arrays else self._coarse_grid
         is_tracking, self.is_ready, self.rewards_varied = arrays["flags"].tolist()
         self.set_mode(is_tracking)
