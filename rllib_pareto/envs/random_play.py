@@ -14,7 +14,7 @@ class Walk(NamedTuple):
     rewards: np.ndarray  # (steps, agents, objectives)
     observations: int  # a hash of them all
     terminated: bool
-    drew_own_numbers: bool  # from the env's `np_random`, after the reset
+    drew_own_numbers: bool  # from the env's `np_random`
     drew_global_numbers: bool
 
     @property
@@ -31,6 +31,15 @@ class Walk(NamedTuple):
 def _own_state(env: EnvAdapter) -> Any:
     generator = env.attribute("np_random")
     return generator.bit_generator.state if isinstance(generator, np.random.Generator) else None
+
+
+def _drew_in_reset(state: Any, seed: int) -> bool:
+    """Luck drawn there may show only on a path that random play never takes."""
+    seeded = np.random.PCG64(seed).state["state"]
+    is_from_seed = (
+        state is not None and state["bit_generator"] == "PCG64" and state["state"]["inc"] == seeded["inc"]
+    )
+    return is_from_seed and state["state"] != seeded
 
 
 def _random_action(
@@ -73,6 +82,6 @@ def walk(env: EnvAdapter, seed: int, action_seed: int, favourite: int | None = N
         np.array([[each or nothing for each in step] for step in rewards], float),
         digest,
         any(terminated),
-        _own_state(env) != own_state,
+        _own_state(env) != own_state or _drew_in_reset(own_state, seed),
         env.seeds_global_generators and (np.random.random(), random.random()) != untouched,
     )

@@ -7,6 +7,7 @@ from torch import nn
 import rllib_pareto
 from rllib_pareto.algorithms.deep.best_episodes import returns_to_go, without_loops
 from rllib_pareto.algorithms.deep.replay import ReplayBuffer
+from rllib_pareto.algorithms.deep.vector_updater import typical_change
 from rllib_pareto.core.dominance import non_dominated_actions
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
@@ -30,6 +31,12 @@ def test_small_maths():
     assert non_dominated_actions(q_values, np.array([[True, True, True, False]])).tolist() == [
         [True, True, False, False]
     ]
+
+
+def test_a_cost_that_lingers_has_a_larger_unit_than_one_that_flickers():
+    steps = np.arange(64)
+    rewards = np.stack([steps // 4 % 2, steps % 3 == 0], axis=1)
+    np.testing.assert_allclose(typical_change(0 * steps, rewards, 0.75), [4, 2 / 3])
 
 
 def test_the_replay_keeps_the_latest_rows_and_stops_growing():

@@ -57,6 +57,20 @@ def test_a_table_takes_no_goal_from_a_lucky_episode(name):
     assert name == "PQL" or not len(policy.module.archive)
 
 
+def test_luck_that_is_drawn_in_the_reset_and_hidden_counts_as_randomness():
+    class DrawnEarly(Lottery):
+        def reset(self, *, seed=None, options=None):
+            start = super().reset(seed=seed)
+            self.ticket = self.np_random.random()
+            return start
+
+        def draw(self):
+            return self.ticket
+
+    assert build("PQL", DrawnEarly, env_config={"steps": 20}).env_info.is_stochastic
+    assert not build("PQL", Corridor).env_info.is_stochastic
+
+
 def test_noise_is_not_reported_as_a_front():
     def mean_hypervolumes(**config):
         results = [

@@ -17,18 +17,18 @@ from rllib_pareto.pareto.indicators import non_dominated
 _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
 _STARTS, _MOST_GOALS = 8, 32
-_STRETCH, _FEWEST_STRETCHES = 0.2, 8
+_FEWEST_STRETCHES = 8
 
 
 def typical_change(streams: np.ndarray, rewards: np.ndarray, gamma: float) -> np.ndarray:
     """The mean change of each reward from one stretch of steps to the next.
 
-    It depends little on how good the policy is. A stretch is a fixed share of the discount's horizon, so
+    It depends little on how good the policy is. A stretch is as long as the discount's horizon, so
     values keep their size however finely time is cut, and a cost that lingers counts for more than a spike.
     """
     runs = [rewards[streams == stream] for stream in np.unique(streams)]
     longest = max(map(len, runs)) // _FEWEST_STRETCHES
-    steps = max(1, min(round(_STRETCH / max(1 - gamma, 1e-9)), longest))
+    steps = max(1, min(round(1 / max(1 - gamma, 1e-9)), longest))
     sums = [run[: len(run) - len(run) % steps].reshape(-1, steps, run.shape[1]).sum(axis=1) for run in runs]
     changes = np.concatenate([np.abs(np.diff(each, axis=0)) for each in sums])
     typical = changes.sum(axis=0) / max(len(changes), 1)
