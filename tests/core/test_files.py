@@ -46,7 +46,8 @@ def test_stored_files_open_collect_their_front_and_train_on(archive, tmp_path):
     front, run = policy.front, policy.solution.run
     assert type(policy) is algorithm_class(run.algorithm).policy_class
     collected = rllib_pareto.evaluate(policy, episodes=20 if run.env.is_stochastic else run.env.variants)
-    np.testing.assert_allclose(collected.points, front.points, atol=0.2 * run.env.is_stochastic)
+    errors = np.hypot(collected.stderr, front.stderr) * run.env.is_stochastic
+    assert np.isclose(collected.points, front.points, rtol=1e-7, atol=3 * errors).all()
     for module_id, each in Policy.from_checkpoint(str(tmp_path)).items():
         assert (
             points(each) == points(policy)
