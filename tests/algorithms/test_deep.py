@@ -33,10 +33,10 @@ def test_small_maths():
     ]
 
 
-def test_a_cost_that_lingers_has_a_larger_unit_than_one_that_flickers():
+def test_the_units_of_a_cost_that_drifts_and_of_one_that_flickers():
     steps = np.arange(64)
-    rewards = np.stack([steps // 4 % 2, steps % 3 == 0], axis=1)
-    np.testing.assert_allclose(typical_change(0 * steps, rewards, 0.75), [4, 2 / 3])
+    rewards = np.stack([steps, steps % 2], axis=1)
+    np.testing.assert_allclose(typical_change(0 * steps, rewards, 0.75), [16, 4])  # the horizon is 4 steps
 
 
 def test_the_replay_keeps_the_latest_rows_and_stops_growing():

@@ -26,7 +26,7 @@ def run(name, folder, *, prefix=(), env=None):
 def test_tune_then_every_point_runs_in_a_process_without_ray(tmp_path):
     assert run("tune_twice", tmp_path) == {"hypervolumes": [1155, 1155]}
     states = [path.read_bytes() for path in tmp_path.rglob("algorithm_state.pkl")]
-    assert states and not any(b"training_step" in each for each in states)  # so methods can be renamed
+    assert states and not any(b"restore_from_path" in each for each in states)  # so methods can be renamed
     report = run("replay_front", tmp_path)
     assert report == {"returns": [list(point) for point in DST_FRONT], "ray_started": False}
 

@@ -21,7 +21,8 @@ def hosted_model(
     module_class: type, config: Any, model_config: dict[str, Any]
 ) -> tuple[type[Model], Settings]:
     """Its settings are the run's own, changed by `model_config`."""
-    shared = config.checked_settings().to_dict() | model_config
+    given = {name: value for name, value in config.checked_settings().to_dict().items() if value is not None}
+    shared = given | model_config
     if module_class is RuleModule:
         return RuleModel, RuleSettings(**shared)
     if module_class is DefaultDQNTorchRLModule:

@@ -20,18 +20,22 @@ _STARTS, _MOST_GOALS = 8, 32
 _FEWEST_STRETCHES = 8
 
 
-def typical_change(streams: np.ndarray, rewards: np.ndarray, gamma: float) -> np.ndarray:
-    """The mean change of each reward from one stretch of steps to the next.
-
-    It depends little on how good the policy is. A stretch is as long as the discount's horizon, so
-    values keep their size however finely time is cut, and a cost that lingers counts for more than a spike.
-    """
-    runs = [rewards[streams == stream] for stream in np.unique(streams)]
-    longest = max(map(len, runs)) // _FEWEST_STRETCHES
-    steps = max(1, min(round(1 / max(1 - gamma, 1e-9)), longest))
+def _mean_change(runs: list[np.ndarray], steps: int) -> np.ndarray:
+    """Of the sum of so many rewards, from one stretch to the next."""
     sums = [run[: len(run) - len(run) % steps].reshape(-1, steps, run.shape[1]).sum(axis=1) for run in runs]
     changes = np.concatenate([np.abs(np.diff(each, axis=0)) for each in sums])
-    typical = changes.sum(axis=0) / max(len(changes), 1)
+    return changes.sum(axis=0) / max(len(changes), 1)
+
+
+def typical_change(streams: np.ndarray, rewards: np.ndarray, gamma: float) -> np.ndarray:
+    """How much each objective's sum over the discount's horizon varies. It depends little on the policy.
+
+    Values then keep their size however finely time is cut. Random play averages out a cost that each action
+    sets afresh, whereas a policy can keep it up, so the least is a single step's change that lasts.
+    """
+    runs = [rewards[streams == stream] for stream in np.unique(streams)]
+    steps = max(1, min(round(1 / max(1 - gamma, 1e-9)), max(map(len, runs)) // _FEWEST_STRETCHES))
+    typical = np.maximum(_mean_change(runs, steps), steps * _mean_change(runs, 1))
     largest = np.abs(rewards).max(axis=0)
     return np.where(typical > 0, typical, np.where(largest > 0, largest, 1.0))
 
