@@ -1,11 +1,11 @@
 """The map of non-dominated actions of a table on a Deep Sea Treasure grid."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from rllib_pareto.pareto.plot import axes_of
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left and right, as (row, column)
 _WATER, _ROCK, _TREASURE = (0.91, 0.95, 0.99), (0.36, 0.39, 0.44), (0.99, 0.84, 0.42)
@@ -19,8 +19,10 @@ def has_action_map(module: Any) -> bool:
     return hasattr(module, "non_dominated_actions") and module.settings.observation_bins is None
 
 
-def plot_action_map(module: Any, env: Any, ax: Any = None) -> Figure:
+def plot_action_map(module: Any, env: Any, ax: Any = None) -> "Figure":
     """An arrow for each tried action that no other dominates. Cells that training never met stay empty."""
+    from rllib_pareto.pareto.plot import axes_of  # matplotlib would slow every command's start
+
     sea = np.asarray(env.unwrapped.sea_map)
     figure, ax = axes_of(ax, (4.2 * sea.shape[1] / sea.shape[0], 4.2))
     ax.imshow(np.array([_ROCK, _WATER, _TREASURE])[np.sign(sea).astype(int) + 1], interpolation="none")

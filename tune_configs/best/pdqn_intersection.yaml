@@ -1,6 +1,6 @@
 # PDQN trades delay against stops at a busy generated intersection, as in the demo. It is trained, picked and
 # scored on separate fresh traffic.
-# Expected: about nine points; docs/cli.md has the figures under "demo".
+# Expected: about seven points; docs/cli.md has the figures under "demo".
 # Time: about 40 CPU-seconds, plus start-up.
 run: PDQN
 stop: {num_env_steps_sampled_lifetime: 12_000}
