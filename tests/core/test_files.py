@@ -17,11 +17,15 @@ import rllib_pareto
 from rllib_pareto.inference import export
 from rllib_pareto.registry import algorithm_class
 from tests.helpers import (
+    DEEP,
+    SMALL,
     SMALL_FRONT,
+    TABULAR,
     TINY_NETWORK,
     Corridor,
     assert_same,
     build,
+    episode_return,
     points,
     trained,
 )
@@ -88,6 +92,17 @@ def test_the_names_in_a_format_1_checkpoint_from_tune_are_found():
     names = ["rollouts:Outcome", "policy:ParetoPolicy", "config:ParetoConfig"]
     for name in [*names, *(f"algorithm:ParetoAlgorithm.{method}" for method in methods.split())]:
         assert callable(pkgutil.resolve_name(f"rllib_pareto.core.{name}"))
+
+
+@pytest.mark.parametrize("name", TABULAR + DEEP)
+def test_format_1_on_the_small_map_is_kept_exactly(name, tmp_path):
+    shutil.unpack_archive(FIXTURES / "format_1" / f"{name}.tar.xz", tmp_path, filter="data")
+    policy = rllib_pareto.load_policy(tmp_path)
+    for point in points(policy):
+        assert episode_return(policy.select(target=point), rllib_pareto.make_env(SMALL)) == point
+    algorithm = algorithm_class(name).from_checkpoint(tmp_path)
+    assert algorithm.get_policy().front.hypervolume() >= policy.front.hypervolume() > 24  # untrained: 24
+    assert algorithm.train()["num_env_steps_sampled_lifetime"] == policy.solution.env_steps + 500
 
 
 def test_rllib_s_own_loader_opens_format_1(tmp_path):
