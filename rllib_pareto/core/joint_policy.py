@@ -1,5 +1,6 @@
 """All agents of an env following one preference."""
 
+import functools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -45,10 +46,15 @@ class JointPolicy:
         self.actors = [
             models[name].actor_class(models[name], preference, len(each)) for name, each in groups.items()
         ]
-        self.first_actions = [0] * len(agents)
-        for name, positions in groups.items():
-            for position in positions:
-                self.first_actions[position] = first_action(models[name].action_space)
+
+    @functools.cached_property
+    def first_actions(self) -> list[int]:
+        """What to add to each agent's action to get the env's."""
+        firsts = [0] * len(self.agents)
+        for actor, members in zip(self.actors, self.members, strict=True):
+            for position in members:
+                firsts[position] = first_action(actor.model.action_space)
+        return firsts
 
     def reset(self) -> None:
         for actor in self.actors:

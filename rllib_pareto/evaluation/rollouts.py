@@ -10,7 +10,12 @@ from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.joint_policy import JointPolicy, Snapshot, build_models
 from rllib_pareto.core.model import Model, ModelSpec
 from rllib_pareto.core.preferences import Preference
-from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
+from rllib_pareto.core.process import (
+    GlobalGenerators,
+    one_torch_thread,
+    paused_collector,
+    seed_global_generators,
+)
 from rllib_pareto.envs.adapters import NO_LIMIT, EnvAdapter, Stream
 from rllib_pareto.envs.probe import LONGEST_EPISODE, never_ends
 from rllib_pareto.pareto.outcomes import Outcome
@@ -26,7 +31,8 @@ class _Episode:
         self.patience = patience if env.horizon == NO_LIMIT else NO_LIMIT
         self.observations = env.reset(seed)
         self.absent: Sequence[bool] | None = None
-        self.rewards: list[Sequence[list[float]]] = []
+        self.rewards: list[list[float]] = []  # a row for each agent at each step
+        self.steps = 0
         self.is_over = self.has_stalled = False
         if listener:
             listener.on_reset(self.observations)
@@ -34,17 +40,21 @@ class _Episode:
     def step(self, actions: Sequence[Any]) -> None:
         step = self.env.step(actions)
         self.observations, rewards, _, ended, self.is_over = step
-        self.rewards.append(rewards)
+        self.rewards += rewards
+        self.steps += 1
         self.absent = ended if any(ended) else None
         if self.listener:
             self.listener.on_step(actions, step)
-        if len(self.rewards) % self.patience == 0 and not self.is_over:
-            self.is_over = self.has_stalled = np.max(self.rewards[-self.patience // 2 :]) <= 0
-            if not self.has_stalled and len(self.rewards) >= LONGEST_EPISODE:
+        if self.steps % self.patience == 0 and not self.is_over:
+            later_half = self.rewards[-self.patience // 2 * len(rewards) :]
+            self.is_over = self.has_stalled = np.max(later_half) <= 0
+            if not self.has_stalled and self.steps >= LONGEST_EPISODE:
                 raise never_ends(self.env.name)
 
     def outcome(self, gamma: float) -> Outcome:
-        rewards = np.array(self.rewards, dtype=float).sum(axis=1) / len(self.env.agents)
+        rewards, agents = np.array(self.rewards, dtype=float), len(self.env.agents)
+        if agents > 1:
+            rewards = rewards.reshape(self.steps, agents, -1).sum(axis=1) / agents
         outcome = Outcome.of(rewards, gamma, self.env.metrics())
         return outcome._replace(is_finished=False) if self.has_stalled else outcome
 
@@ -92,12 +102,13 @@ def play_seeds(
     alone = policy_for(agents)
     for first in range(0, len(seeds), len(envs)):
         batch = seeds[first : first + len(envs)]
-        if len(batch) == 1:
-            outcomes.append(play(envs[0], alone, batch[0], gamma, patience))
-        else:
-            outcomes += _play_side_by_side(
-                envs[: len(batch)], policy_for(agents * len(batch)), batch, gamma, patience
-            )
+        with paused_collector():
+            if len(batch) == 1:
+                outcomes.append(play(envs[0], alone, batch[0], gamma, patience))
+            else:
+                outcomes += _play_side_by_side(
+                    envs[: len(batch)], policy_for(agents * len(batch)), batch, gamma, patience
+                )
         if not all(outcome.is_finished for outcome in outcomes[first:]):
             break
     return outcomes
@@ -143,6 +154,7 @@ class Rollouts:
         self._make, self.info, self.specs, self.module_of = make, info, specs, module_of
         self._envs: list[EnvAdapter] = []
         self._built: tuple[Snapshot | None, dict[str, Model]] = None, {}
+        self._generators = GlobalGenerators()  # far dearer to make than to seed
         self.copies = useful_copies(info, len(module_of), is_network)
 
     def envs(self, stream: Stream, count: int = 1) -> list[EnvAdapter]:
@@ -159,7 +171,8 @@ class Rollouts:
     def run(self, request: Request) -> list[list[Outcome]]:
         models, can_stall, results = self.models(request.snapshot), request.can_stall, []
         envs = self.envs(request.stream, min(self.copies, max(len(seeds) for _, seeds in request.runs)))
-        with one_torch_thread(), GlobalGenerators():
+        with one_torch_thread(), self._generators:
+            seed_global_generators(0)
             for preference, seeds in request.runs:
                 policy_for = functools.partial(JointPolicy, models, self.module_of, preference=preference)
                 results.append(

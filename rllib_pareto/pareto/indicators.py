@@ -33,11 +33,13 @@ def as_vector(vector: ArrayLike, size: int, name: str) -> np.ndarray:
 def non_dominated_mask(points: ArrayLike, keep_equal: bool = False) -> np.ndarray:
     """Mask of the rows that no row dominates. Of equal rows the first stays, or all with `keep_equal`."""
     array = as_points(points)
-    if len(array) == 0:
-        return np.zeros(0, dtype=bool)
-    _, first, group = np.unique(array, axis=0, return_index=True, return_inverse=True)
+    if len(array) <= 1:
+        return np.ones(len(array), dtype=bool)
     mask = moocore.is_nondominated(array, maximise=True, keep_weakly=True)
-    return mask if keep_equal else mask & (first[group.ravel()] == np.arange(len(array)))
+    if not keep_equal:
+        order = np.lexsort(array.T)  # equal rows become neighbours, and keep their order
+        mask[order[1:]] &= (array[order[1:]] != array[order[:-1]]).any(axis=1)
+    return mask
 
 
 def non_dominated(points: ArrayLike) -> np.ndarray:
@@ -62,9 +64,16 @@ def hypervolume_is_approximate(points: ArrayLike, ref_point: ArrayLike) -> bool:
 def hypervolume(points: ArrayLike, ref_point: ArrayLike) -> float:
     """Volume that the points dominate above `ref_point`; a seeded estimate where exactness would be slow."""
     inside, reference, is_approximate = _contributing(points, ref_point)
+    return _volume(inside.tobytes(), tuple(reference.tolist()), is_approximate) if len(inside) else 0.0
+
+
+@functools.lru_cache(maxsize=4)
+def _volume(packed: bytes, reference: tuple[float, ...], is_approximate: bool) -> float:
+    """Cached, since a result gives several volumes that are mostly of the same points."""
+    points = np.frombuffer(packed).reshape(-1, len(reference)).copy()
     if is_approximate:
-        return estimate_volume(inside - reference)
-    return float(moocore.hypervolume(inside, ref=reference, maximise=True)) if len(inside) else 0.0
+        return estimate_volume(points - reference)
+    return float(moocore.hypervolume(points, ref=reference, maximise=True))
 
 
 def cardinality(points: ArrayLike) -> int:

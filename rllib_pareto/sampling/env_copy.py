@@ -55,9 +55,11 @@ class EnvCopy:
     def note_rewards(self, rewards: np.ndarray, ends: list[int]) -> None:
         """For a lone agent's steps that bypassed `step`. `ends` are the rows that ended an episode."""
         if ends:
-            bounds = np.r_[0, np.array(ends) + len(self.rewards) + 1]
-            finished = np.vstack([*self.rewards, rewards[: ends[-1] + 1]])
-            totals, lengths = np.add.reduceat(finished, bounds[:-1]), np.diff(bounds)
+            bounds = np.array([0, *ends])
+            bounds[1:] += len(self.rewards) + 1
+            so_far = np.reshape(self.rewards, (-1, rewards.shape[1]))
+            finished = np.concatenate([so_far, rewards[: ends[-1] + 1]])
+            totals, lengths = np.add.reduceat(finished, bounds[:-1]), bounds[1:] - bounds[:-1]
             self.episodes += map(FinishedEpisode, totals.tolist(), lengths.tolist(), repeat({}))
             self.rewards, rewards = [], rewards[ends[-1] + 1 :]
         self.rewards += rewards.tolist()

@@ -60,7 +60,8 @@ class PQLUpdater(Updater):
         self.steps += len(states)
         if self.settings.exploration == "directed":
             # A state seen only as time ran out may be out of reach, so it is not worth seeking.
-            model.graph.nodes["open"][np.r_[states, afters[(afters != NONE) & ~fragment.truncated]]] = 1
+            is_open = model.graph.nodes["open"]
+            is_open[states] = is_open[afters[(afters != NONE) & ~fragment.truncated]] = 1
             self._direct(states, actions, afters)
 
     def _direct(self, states: np.ndarray, actions: np.ndarray, afters: np.ndarray) -> None:
