@@ -7,6 +7,7 @@ from rllib_pareto.core.settings import Pace
 
 _SHORTEST = 500
 _LONGEST_WHOLE_EPISODE = 5_000
+_CHEAPEST_TABLE_FRONT = 500  # making and reporting a front takes as long as so many of a table's steps
 # However dear its front, an iteration ends at these multiples of the shortest, times any power of ten.
 # People stop at round numbers, and Tune can stop only between iterations.
 _MARKS = (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10)
@@ -33,5 +34,7 @@ def iteration_end(
         return min(_next_multiple(env_steps, length), _next_multiple(env_steps, front_interval))
     decade = 10 ** int(math.log10(max(units, 1)))
     mark = min(whole for each in _MARKS if (whole := round(each * decade)) > units) * unit
+    if not pace.is_network:
+        front_steps = max(front_steps, _CHEAPEST_TABLE_FRONT)
     wanted = _next_multiple(env_steps + max(int(front_steps / pace.rollouts_per_step) - 1, 0), length)
     return max(_next_multiple(env_steps, length), min(wanted, mark))

@@ -33,3 +33,10 @@ def test_iterations_grow_with_the_cost_of_a_front_and_end_on_round_numbers(front
         ends.append(iteration_end(ends[-1], env, Pace(longest_iteration=50_000), front_steps, None))
     assert len(ends) - 1 == count
     assert {1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000} <= set(ends)
+
+
+def test_a_table_s_iterations_outlast_even_a_front_without_episodes():
+    env = EnvInfo(name="", objectives=[], ref_point=[], gamma=1, horizon=9, floor=[], ceiling=[])
+    pace = Pace(longest_iteration=50_000, rollouts_per_step=0.05)
+    assert iteration_end(30_000, env, pace, 0, None) == 40_000
+    assert iteration_end(30_000, env, pace._replace(is_network=True), 0, None) == 35_000

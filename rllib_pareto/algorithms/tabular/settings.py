@@ -16,7 +16,8 @@ class TableSettings(Settings):
     observation_bins: Count | list[Count | list[float]] | None = None
 
     def pace(self, env: EnvInfo) -> Pace:
-        return Pace(fragment=250, longest_iteration=50_000, rollouts_per_step=0.08, least_rollouts=1_000)
+        # Handing over a fragment costs as much as 50 steps of a small env.
+        return Pace(fragment=1_000, longest_iteration=50_000, rollouts_per_step=0.08, least_rollouts=1_000)
 
 
 class QVectorSettings(TableSettings):
