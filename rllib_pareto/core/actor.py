@@ -1,6 +1,6 @@
 """Running one of a model's policies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,14 @@ class Actor:
         if isinstance(self.preference, TargetReturn):
             self.tracker.targets[:] = self.preference.vector
         self.reset()
+
+    @classmethod
+    def acts_alike(cls, state: Mapping[str, np.ndarray], earlier: Mapping[str, np.ndarray]) -> bool:
+        """Whether every preference is sure to act as it did in an earlier state of the same model.
+
+        A front then keeps the episodes that it has played, since the same seeds would only repeat them.
+        """
+        return False
 
     def reset(self) -> None:
         tracking.restart(self.tracker)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rllib_pareto.core.joint_policy import Snapshot, group_by_module
 from rllib_pareto.core.model import Model
-from rllib_pareto.core.preferences import Preference, Weights, preference_to_data
+from rllib_pareto.core.preferences import GreedyTable, Preference, Weights
 from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.envs.adapters import EnvAdapter, Stream
 from rllib_pareto.pareto.outcomes import Outcome
@@ -33,6 +33,33 @@ class Candidate:
         return not all(outcome.is_finished for outcome in self.outcomes[stream])
 
 
+def _identity(preference: Preference) -> Hashable:
+    """Equal for equal preferences."""
+    if isinstance(preference, GreedyTable):
+        return preference.index
+    return type(preference), preference.vector.tobytes()
+
+
+def new_candidates(
+    models: Mapping[str, Model],
+    snapshot: Snapshot,
+    preferences: Sequence[Preference],
+    earlier: Sequence[Candidate],
+) -> list[Candidate]:
+    """A policy that training has not changed keeps the episodes that it played as one of `earlier`."""
+    unchanged = {
+        key
+        for key, old in {id(each.snapshot): each.snapshot for each in earlier}.items()
+        if all(model.actor_class.acts_alike(snapshot[name], old[name]) for name, model in models.items())
+    }
+    known = {_identity(each.preference): each for each in earlier if id(each.snapshot) in unchanged}
+    candidates = [Candidate(snapshot, preference) for preference in preferences]
+    for candidate in candidates:
+        if same := known.get(_identity(candidate.preference)):
+            candidate.outcomes = same.copy().outcomes
+    return candidates
+
+
 def spread_evenly(preferences: Sequence[Preference], count: int, offset: float = 0.5) -> list[Preference]:
     """At most `count` of them. Another `offset`, from 0 to 1, gives others."""
     count = min(count, len(preferences))
@@ -49,7 +76,7 @@ def propose(
         models[name].preferences([start[i] for start in starts for i in members], limit)
         for name, members in group_by_module(env.agents, module_of).items()
     ]
-    distinct = list({str(preference_to_data(each)): each for offer in offers for each in offer}.values())
+    distinct = list({_identity(each): each for offer in offers for each in offer}.values())
     if len(offers) > 1:  # a policy per agent must not multiply the rollouts
         limit = min(limit, 2 * max(map(len, offers)))
     # A stock module or a rule has one policy, and offers no preference.

@@ -11,7 +11,7 @@ from rllib_pareto.core.joint_policy import Snapshot
 from rllib_pareto.core.settings import Pace, Settings
 from rllib_pareto.envs.adapters import Stream
 from rllib_pareto.evaluation import picking
-from rllib_pareto.evaluation.candidates import Candidate, propose, spread_evenly
+from rllib_pareto.evaluation.candidates import Candidate, new_candidates, propose, spread_evenly
 from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
 from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
@@ -132,11 +132,14 @@ class _Round:
         self.saw_randomness, self.can_stall = saw_randomness, bool(self.last and self.last.can_stall)
         self.episode_steps = (self.last and self.last.episode_steps) or min(self.run.env.horizon, 100)
         self.spent = 0
+        self.earlier = self.last.candidates if self.last else []
+        if self.last and not self.last.saw_randomness and self.scoring != evaluator.sets["evaluation"]:
+            # They were scored on the episode that picked them, which has turned out to be one of many.
+            self.earlier = [Candidate(each.snapshot, each.preference) for each in self.earlier]
 
     def evaluate(self, env_steps: int) -> Evaluation:
         latest, offered = self._try_latest()
-        has_kept = self.last and self.settings.front_snapshots
-        kept = [each.copy() for each in self.last.candidates] if self.last and has_kept else []
+        kept = [each.copy() for each in self.earlier] if self.settings.front_snapshots else []
         episodes = self._affordable(self.picking, latest + kept, _FEWEST_PICKING)
         self._play(latest + kept, self.picking, episodes)
         best_latest = self._pick(latest, episodes)
@@ -174,7 +177,7 @@ class _Round:
             cost = self._cost(picking, self._episodes(picking, _FEWEST_PICKING))
             offset = (0.5 + _GOLDEN * (self.last.rounds if self.last else 0)) % 1
             tried = spread_evenly(offered, max(_FEWEST_TRIED, int(self.budget / cost)), offset)
-        latest = [Candidate(self.snapshot, preference) for preference in tried]
+        latest = new_candidates(models, self.snapshot, tried, self.earlier)
         self._play(latest, picking, self._episodes(picking, min(rollouts.copies, _FEWEST_PICKING)))
         longest = patience(rollouts.info, True) if self.can_stall else np.inf
         self.episode_steps = float(
@@ -251,14 +254,19 @@ class _Round:
             self._play(candidates, self.scoring, episodes)
             return episodes
         # An env with a generator of its own reveals its randomness only when an episode is repeated.
-        repeated = self.last.solution.front.points.tolist() if self.last and self.last.is_current else []
+        known = self.last.solution.front.points.tolist() if self.last and self.last.is_current else []
+        repeated = set(map(tuple, known))
         for each in candidates:
             played = each.outcomes["validation"]
-            if self.scoring.data or each.has_stalled("validation") or played[0].total.tolist() in repeated:
+            if (
+                self.scoring.data
+                or each.has_stalled("validation")
+                or tuple(played[0].total.tolist()) in repeated
+            ):
                 each.outcomes["evaluation"] = list(played)
         self._play(candidates, self.scoring, episodes)
         self.saw_randomness |= any(
-            not np.array_equal(each.outcomes["validation"][0].total, each.outcomes["evaluation"][0].total)
+            each.outcomes["validation"][0].total.tolist() != each.outcomes["evaluation"][0].total.tolist()
             for each in candidates
         )
         return episodes

@@ -70,3 +70,14 @@ def test_a_running_agent_can_change_its_target():
         if terminated:
             break
     assert (info["vector_reward"][0], step) == (16, 9)
+
+
+def test_a_front_replays_only_what_training_has_changed():
+    algorithm = trained("PQL", DST, 2_500)
+    spent = algorithm.train()["pareto"]["rollout_steps_lifetime"]
+    assert algorithm.train()["pareto"]["rollout_steps_lifetime"] == spent
+
+    weights = algorithm.get_weights()
+    weights["default_policy"]["pool"][:, -1] = 1  # every vector now says "down"
+    changed = algorithm.fronts.evaluate(weights, algorithm.env_steps, 0)
+    assert changed.solution.front.points.tolist() == [[1, -1]]

@@ -1,17 +1,31 @@
 """Tracking one of the first state's vectors, through the vector that each outcome contributed to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from rllib_pareto.algorithms.pql.backup import NONE, nearest_row
+from rllib_pareto.algorithms.tabular.actor import TableActor
+from rllib_pareto.algorithms.tabular.rules import UNTRIED
 from rllib_pareto.core import tracking
-from rllib_pareto.core.actor import Actor
 from rllib_pareto.core.preferences import Preference, TargetReturn
 
+# These change at every step. Acting reads none of them but the outcomes' odds and the clock's last entry.
+_COUNTERS = {"clock", "tries", "outcomes", "novelty", "scores", "status"}
 
-class PQLActor(Actor):
+
+class PQLActor(TableActor):
+    @classmethod
+    def acts_alike(cls, state: Mapping[str, np.ndarray], earlier: Mapping[str, np.ndarray]) -> bool:
+        """While each action has a single outcome, trying it again changes no odds."""
+        return (
+            not state["status"]["is_random"][0]
+            and state["clock"][-1] == earlier["clock"][-1]
+            and np.array_equal(state["outcomes"]["state"], earlier["outcomes"]["state"])
+            and all(np.array_equal(state[name], earlier[name]) for name in state if name not in _COUNTERS)
+        )
+
     def reset(self) -> None:
         super().reset()
         self._tracked: list[tuple[int, int] | None] = [None] * self.slots  # the last state, and its row
@@ -35,13 +49,20 @@ class PQLActor(Actor):
         if row == NONE or len(self._uncounted[slot]) > model.env.horizon:
             self._count_rewards(slot)
         if row == NONE:
-            (left,) = tracking.remaining(self.tracker, [slot])
-            return nearest_row(model.rows_of(state), left, model.graph.scale, np.inf)
+            tracking.note_remaining(self.tracker, slot)
+            return nearest_row(model.rows_of(state), self.tracker.left[slot], model.graph.scale, np.inf)
         return row
 
-    def _note(self, slot: int, state: int, row: int | None, action: int) -> None:
-        self._tracked[slot] = None if row is None else (state, row)
+    def choose(self, slot: int, state: int | None) -> int:
+        """No action is scored, since each row of a set names its own."""
+        if state is None or not self.model.set_size(state):
+            self._tracked[slot] = None
+            return UNTRIED
+        row = self._row(slot, state)
+        action = self.model.action_of(state, row)
+        self._tracked[slot] = state, row
         self._uncounted[slot].append((state, action))
+        return action
 
     def current_preference(self, slots: list[int], rows: np.ndarray) -> Preference:
         model = self.model
@@ -53,22 +74,6 @@ class PQLActor(Actor):
 
     def record(self, slots: list[int], estimates: list[int | None], actions: list[int]) -> None:
         for slot, state, action in zip(slots, estimates, actions, strict=True):
-            if state is None or not len(vectors := self.model.rows_of(state)):
-                self._tracked[slot] = None
-                continue
-            row = self._row(slot, state)
-            self._note(slot, state, row if vectors[row, -1] == action else None, action)
-
-    def act(self, slots: list[int], observations: Sequence[Any]) -> list[int]:
-        """`Actor.act` without scoring the actions, since each row of a set names its own."""
-        model, actions = self.model, []
-        for slot, observation in zip(slots, observations, strict=True):
-            state = model.find(observation)
-            if state is None or not len(vectors := model.rows_of(state)):
-                self._tracked[slot] = None
-                actions.append(model.first_legal_action(observation))
-                continue
-            row = self._row(slot, state)
-            actions.append(int(vectors[row, -1]))
-            self._note(slot, state, row, actions[-1])
-        return actions
+            greedy = self.choose(slot, state)
+            if state is not None and greedy not in (UNTRIED, action):  # the route was left
+                self._tracked[slot], self._uncounted[slot][-1] = None, (state, action)

@@ -84,15 +84,21 @@ class PQLModel(TableModel):
                 self.shared[name] = grown(self.shared[name], max(needed, 2 * len(self.shared[name])))
                 self.bind()
 
+    def set_size(self, state: int) -> int:
+        return self._sizes.item(state)
+
     def rows_of(self, state: int) -> np.ndarray:
         start = self._starts.item(state)
-        return self.graph.pool[start : start + self._sizes.item(state)]
+        return self.graph.pool[start : start + self.set_size(state)]
+
+    def action_of(self, state: int, row: int) -> int:
+        return int(self.graph.pool.item(self._starts.item(state) + row, -1))
 
     def continuation(self, state: int, row: int, after: int) -> int:
         """Cached, since actors run on frozen copies of the model."""
-        if (key := (state, row, after)) not in self._continuations:
-            self._continuations[key] = backup.continuation(self.graph, *key)
-        return self._continuations[key]
+        if (found := self._continuations.get(key := (state, row, after))) is None:
+            found = self._continuations[key] = backup.continuation(self.graph, *key)
+        return found
 
     def q_sets(self, observation: Any) -> list[np.ndarray]:
         """Each action's Q-set, shape (points, objectives): estimates of discounted returns."""

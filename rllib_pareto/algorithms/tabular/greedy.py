@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from rllib_pareto.algorithms.tabular import rules
+from rllib_pareto.algorithms.tabular.actor import TableActor
 from rllib_pareto.algorithms.tabular.model import RULED_OUT
 from rllib_pareto.algorithms.tabular.q_vectors import QVectorModel
 from rllib_pareto.compiled import bind
-from rllib_pareto.core.actor import Actor
 from rllib_pareto.core.preferences import GreedyTable, Preference, TargetReturn, Weights
 
 
-class GreedyActor(Actor):
+class GreedyActor(TableActor):
     """A target return names an archived policy. It keeps to its route, and off it follows table 0."""
 
     def __init__(self, model: Any, preference: Preference, slots: int) -> None:
@@ -36,16 +36,10 @@ class GreedyActor(Actor):
             if state is not None and state not in self.route and self.model.experience.tries[state, action]:
                 rules.extend_path(self.paths[slot], self.model.values[state, self.table, action])
 
-    def act(self, slots: list[int], observations: Sequence[Any]) -> list[int]:
-        """`Actor.act` in one compiled call."""
-        model, actions = self.model, []
-        for slot, observation in zip(slots, observations, strict=True):
-            state = model.find(observation)
-            action = self.route.get(state, rules.UNTRIED)
-            if action == rules.UNTRIED and state is not None:
-                action = self._greedy(self.paths[slot], state)
-            actions.append(model.first_legal_action(observation) if action == rules.UNTRIED else action)
-        return actions
+    def choose(self, slot: int, state: int | None) -> int:
+        if state is None:
+            return rules.UNTRIED
+        return self.route[state] if state in self.route else self._greedy(self.paths[slot], state)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

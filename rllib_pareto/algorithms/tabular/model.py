@@ -14,6 +14,7 @@ from rllib_pareto.core.model import Arrays, Model
 MAX_KEY_LENGTH = 4_096
 RULED_OUT = -1e300  # the score of a legal action that a policy takes only if it knows no other
 _FIRST_CAPACITY = 64
+_MOST_OTHER_FORMS = 10_000
 _pack_number = struct.Struct("q").pack
 
 
@@ -52,6 +53,7 @@ class TableModel(Model):
             "legal": Column((self.n_actions,), bool, True),
         } | self.columns()
         self.numbers: dict[bytes, int] = {}
+        self._other_forms: dict[tuple[np.dtype, bytes], int] = {}
         self.tables = {
             name: np.empty((0, *column.shape), column.dtype) for name, column in self._columns.items()
         }
@@ -145,11 +147,22 @@ class TableModel(Model):
         return self.key(observation).astype(self._key_type).tobytes()
 
     def find(self, observation: Any) -> int | None:
-        if type(observation) is np.ndarray and observation.dtype is self._own_type:  # it is its own key
-            state = self.numbers.get(observation.tobytes())
-            if state is not None:
-                return state
+        if type(observation) is np.ndarray:
+            if observation.dtype is self._own_type:  # it is its own key
+                if (state := self.numbers.get(observation.tobytes())) is not None:
+                    return state
+            elif self._edges is None and not observation.dtype.hasobject:
+                return self._find_other_form(observation)
         return self.numbers.get(self._key_bytes(observation))
+
+    def _find_other_form(self, observation: np.ndarray) -> int | None:
+        """Such as the floats that `make_env` gives. Making their key costs more than the rest of a step."""
+        state = self._other_forms.get(form := (observation.dtype, observation.tobytes()))
+        if state is None:
+            state = self.numbers.get(self._key_bytes(observation))
+            if state is not None and len(self._other_forms) < _MOST_OTHER_FORMS:
+                self._other_forms[form] = state
+        return state
 
     def known_state(self, observation: Any) -> int:
         state = self.find(observation)
@@ -186,6 +199,7 @@ class TableModel(Model):
 
     def set_arrays(self, arrays: Arrays) -> None:
         self.numbers = dict(zip(self._as_bytes(arrays["keys"]), range(len(arrays["keys"])), strict=True))
+        self._other_forms = {}
         self.tables = {name: arrays[name] for name in self._columns}
         self._grow(len(self.numbers) + _FIRST_CAPACITY)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from rllib_pareto.algorithms.tabular.actor import TableActor
 from rllib_pareto.algorithms.tabular.model import RULED_OUT
 from rllib_pareto.algorithms.tabular.q_vectors import QVectorModel
 from rllib_pareto.algorithms.tabular.rules import TERMINAL, UNTRIED, Experience, first_best
 from rllib_pareto.compiled import bind, borrowing
-from rllib_pareto.core.actor import Actor
 from rllib_pareto.core.dominance import mark_non_dominated
 from rllib_pareto.core.preferences import Preference, TargetReturn, Weights
 from rllib_pareto.core.tracking import Tracker, collect, note_remaining
@@ -83,21 +83,14 @@ def _foresee(
     return 0
 
 
-class NearestActor(Actor):
-    """`act` is `Actor.act` in one compiled call."""
-
+class NearestActor(TableActor):
     def __init__(self, model: Any, preference: Preference, slots: int) -> None:
         super().__init__(model, preference, slots)
         self.arrays = model.values, model.experience, model.scale, model.parameters.scores, self.tracker
         self._track = bind(_track, *self.arrays, then=(0, 0))
 
-    def act(self, slots: list[int], observations: Sequence[Any]) -> list[int]:
-        model, actions = self.model, []
-        for slot, observation in zip(slots, observations, strict=True):
-            state = model.find(observation)
-            action = UNTRIED if state is None else self._track(slot, state)
-            actions.append(model.first_legal_action(observation) if action == UNTRIED else action)
-        return actions
+    def choose(self, slot: int, state: int | None) -> int:
+        return UNTRIED if state is None else self._track(slot, state)
 
 
 class NonDominatedModel(QVectorModel):
