@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rllib_pareto.inference.scoring import evaluate  # noqa: F401
     from rllib_pareto.pareto import Front  # noqa: F401
     from rllib_pareto.report import compare, merge_fronts  # noqa: F401
-    from rllib_pareto.rllib.policy import load_policy  # noqa: F401
+    from rllib_pareto.rllib.policy import load_policy, pretrained  # noqa: F401
     from rllib_pareto.rllib.runtime.local import local_ray  # noqa: F401
 
 _DEFINED_IN = {
@@ -34,6 +34,7 @@ _DEFINED_IN = {
     "local_ray": "rllib_pareto.rllib.runtime.local",
     "make_env": "rllib_pareto.envs.creation",
     "merge_fronts": "rllib_pareto.report",
+    "pretrained": "rllib_pareto.rllib.policy",
     "register": "rllib_pareto.rllib.runtime.names",
     "register_env": "rllib_pareto.envs.creation",
     # For writing an algorithm: see docs/extending.md.

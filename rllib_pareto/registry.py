@@ -17,18 +17,21 @@ ALGORITHMS: dict[str, str | type] = {
     "HBMORL": "rllib_pareto.algorithms.hbmorl.algorithm:HBMORL",
     "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.algorithm:ScalarizedQ",
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.algorithm:DeepMOSARSA",
+    "ParetoES": "rllib_pareto.algorithms.es.algorithm:ParetoES",
 }
 BUILT_IN_ALGORITHMS = tuple(ALGORITHMS)
 
 MODELS = {
     "PQL": "rllib_pareto.algorithms.pql.model:PQLModel",
     "PDQN": "rllib_pareto.algorithms.pdqn.surface:SurfaceModel",
+    "PDQN/search": "rllib_pareto.algorithms.pdqn.searching:SearchingModel",
     "PDQN/sampled": "rllib_pareto.algorithms.pdqn.sampled:SampledModel",
     "MOSARSA": "rllib_pareto.algorithms.mosarsa.model:MOSARSAModel",
     "MOQ": "rllib_pareto.algorithms.moq.model:MOQModel",
     "HBMORL": "rllib_pareto.algorithms.hbmorl.model:HBMORLModel",
     "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.model:ScalarizedQModel",
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.model:DeepMOSARSAModel",
+    "ParetoES": "rllib_pareto.algorithms.es.model:ParetoESModel",
     "stock DQN": "rllib_pareto.algorithms.adapters.stock_dqn:StockDQNModel",
     "rule": "rllib_pareto.algorithms.adapters.rule:RuleModel",
 }
@@ -38,6 +41,7 @@ OBSERVATION_FORMATS = {
     "counts": "rllib_pareto.envs.signals.formats:CountsFormat",
     "masked_counts": "rllib_pareto.envs.signals.formats:MaskedCountsFormat",
     "lanes": "rllib_pareto.envs.signals.formats:LanesFormat",
+    "profile": "rllib_pareto.envs.signals.formats:ProfileFormat",
 }
 
 # Kept here too, because Tune forgets names when Ray shuts down and `make_env` needs no Ray.

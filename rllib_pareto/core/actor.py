@@ -55,6 +55,6 @@ class Actor:
         rows = model.flatten(observations)
         estimates = model.estimate(rows)
         scores = model.action_scores(estimates, self.current_preference(slots, rows))
-        actions = model.masked(scores, rows).argmax(axis=1).tolist()
+        actions = model.best_actions(model.masked(scores, rows))
         self.record(slots, estimates, actions)
         return actions

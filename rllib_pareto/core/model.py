@@ -60,14 +60,15 @@ class Model:
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec, self.env = spec, spec.env
-        self.observation_space, self.action_space = spec.observation_space, spec.action_space
+        self.action_space = spec.action_space
         self.settings: Any = self.settings_class(**spec.settings)
         self.gamma, self.n_objectives = self.env.gamma, len(self.env.objectives)
         self.n_actions = self._count_actions()
         self.reference = self.env.scoring_reference()
         self.format = format_class(self.env.observation_format)(
-            self.observation_space, self.n_actions, self.env.format_options
+            spec.observation_space, self.n_actions, self.env.format_options
         )
+        self.observation_space = self.format.flattener.space  # without any part that the format leaves out
         self.episodes = self.steps = 0.0  # learned from so far, per agent; they drive the schedules
         self.mean_discount = self.gamma  # of the steps that went on; postprocessing may have changed it
         self.setup()
@@ -89,9 +90,11 @@ class Model:
         """Make the untrained tables or networks."""
 
     def flatten(self, observations: Sequence[Any]) -> np.ndarray:
-        rows = self.format.flatten(observations)
+        return self.require_finite(self.format.flatten(observations))
+
+    def require_finite(self, rows: np.ndarray) -> np.ndarray:
         if rows.dtype.kind == "f" and not np.isfinite(rows).all():
-            raise ValueError(f"An observation of {self.env.name!r} holds NaN or infinity: {observations}")
+            raise ValueError(f"An observation of {self.env.name!r} holds NaN or infinity: {rows}")
         return rows
 
     def encode(self, observations: Sequence[Any]) -> Any:
@@ -127,6 +130,14 @@ class Model:
         if not may_have_ended and stuck.any():
             raise ValueError("The observation's action mask allows no action.")
         return np.where(legal | stuck, scores.astype(float), -np.inf)
+
+    def best_actions(self, scores: np.ndarray) -> list[Any]:
+        """From masked scores. Discrete actions count from 0."""
+        return scores.argmax(axis=1).tolist()
+
+    def compiled_policy(self, preference: Preference) -> np.ndarray | None:
+        """This preference's policy as `EnvAdapter.play_compiled` takes it, if the env can run it itself."""
+        return None
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Preference]:
         """At most `limit` preferences whose policies are worth trying from these first observations."""

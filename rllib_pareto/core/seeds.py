@@ -17,6 +17,7 @@ class Purpose(enum.IntEnum):
     EVALUATE = 4
     SCORE = 5
     ACT = 6
+    SEARCH = 7
 
 
 def root_seed(given: int | None) -> int:

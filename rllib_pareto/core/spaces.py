@@ -37,6 +37,11 @@ def first_action(space: spaces.Space) -> int:
     return int(space.start) if isinstance(space, spaces.Discrete) else 0
 
 
+def env_action(action: Any, first: int) -> Any:
+    """One of our actions as the env takes it, where `first` is the space's `first_action`."""
+    return action + first if first else action
+
+
 def is_image(space: spaces.Space) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 3 and space.dtype == np.uint8
 

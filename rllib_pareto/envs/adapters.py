@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from rllib_pareto.core.process import seed_global_generators
-from rllib_pareto.core.spaces import Flattener, first_action
+from rllib_pareto.core.spaces import Flattener, env_action, first_action
 from rllib_pareto.envs.rewards import VECTOR_REWARD
 
 SINGLE_AGENT = "default_agent"
@@ -58,6 +58,17 @@ class EnvAdapter:
         raise NotImplementedError
 
     def step(self, actions: Sequence[Any]) -> Step:
+        raise NotImplementedError
+
+    @property
+    def can_play_compiled(self) -> bool:
+        return False
+
+    def play_compiled(self, seed: int, policies: np.ndarray, policy_of: np.ndarray) -> np.ndarray:
+        """A whole episode without Python, in which agent i follows `policies[policy_of[i]]`.
+
+        The policies come from `Model.compiled_policy`. Returns the rewards, (steps, agents, objectives).
+        """
         raise NotImplementedError
 
     def close(self) -> None:
@@ -151,7 +162,7 @@ class SingleAgentAdapter(EnvAdapter):
 
     def step(self, actions: Sequence[Any]) -> Step:
         observation, reward, terminated, truncated, self.infos = self.inner.step(
-            actions[0] + self._first_action
+            env_action(actions[0], self._first_action)
         )
         self.t += 1
         is_over = terminated or truncated or self.t >= self.last_step
@@ -192,7 +203,7 @@ class MultiAgentAdapter(EnvAdapter):
     def step(self, actions: Sequence[Any]) -> Step:
         live = [(i, agent) for i, agent in enumerate(self.agents) if not self._ended[i]]
         observations, rewards, stops, cuts, self.infos = self.env.step(
-            {agent: actions[i] + self.first_actions[i] for i, agent in live}
+            {agent: env_action(actions[i], self.first_actions[i]) for i, agent in live}
         )
         self.t += 1
         all_cut = cuts.get("__all__", False) or self.t >= self.horizon

@@ -13,7 +13,7 @@ from rllib_pareto.envs.adapters import Stream
 from rllib_pareto.evaluation import picking
 from rllib_pareto.evaluation.candidates import Candidate, new_candidates, propose, spread_evenly
 from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
-from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience
+from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, useful_copies
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume
@@ -64,6 +64,12 @@ class FrontEvaluator:
         env = msgspec.structs.replace(run.env, variants=scoring.variants, is_stochastic=scoring.is_stochastic)
         self.run = dataclasses.replace(run, env=env)
         self.last: Evaluation | None = None
+
+    def use_pace(self, pace: Pace) -> None:
+        """For a learner whose policies change their kind during a run."""
+        self.pace = pace
+        for each in self.rollouts.values():
+            each.copies = useful_copies(each.info, len(each.module_of), pace.is_network)
 
     def evaluate(self, snapshot: Snapshot, env_steps: int, training_steps: int) -> Evaluation:
         """The front of these weights and of the points kept so far, for a share of `training_steps`."""

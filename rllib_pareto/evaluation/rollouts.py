@@ -23,6 +23,12 @@ from rllib_pareto.pareto.outcomes import Outcome
 _SIDE_BY_SIDE_AGENTS = 8
 
 
+def _outcome(env: EnvAdapter, rewards: np.ndarray, gamma: float) -> Outcome:
+    """From the rewards, (steps, agents, objectives), of the episode that has just ended."""
+    agents = rewards.shape[1]
+    return Outcome.of(rewards.sum(axis=1) / agents if agents > 1 else rewards[:, 0], gamma, env.metrics())
+
+
 class _Episode:
     """Where the env sets no limit, it is given up after `patience` steps whose later half gained nothing."""
 
@@ -52,10 +58,8 @@ class _Episode:
                 raise never_ends(self.env.name)
 
     def outcome(self, gamma: float) -> Outcome:
-        rewards, agents = np.array(self.rewards, dtype=float), len(self.env.agents)
-        if agents > 1:
-            rewards = rewards.reshape(self.steps, agents, -1).sum(axis=1) / agents
-        outcome = Outcome.of(rewards, gamma, self.env.metrics())
+        rewards = np.array(self.rewards, dtype=float).reshape(self.steps, len(self.env.agents), -1)
+        outcome = _outcome(self.env, rewards, gamma)
         return outcome._replace(is_finished=False) if self.has_stalled else outcome
 
 
@@ -73,6 +77,21 @@ def play(
     while not episode.is_over:
         episode.step(policy.act(episode.observations, episode.absent))
     return episode.outcome(gamma)
+
+
+def play_compiled(
+    env: EnvAdapter, policy: JointPolicy, seeds: Sequence[int], gamma: float
+) -> list[Outcome] | None:
+    """The same as `play` gives, if the env can run this policy itself."""
+    if not env.can_play_compiled:
+        return None
+    policies: list[Any] = [actor.model.compiled_policy(actor.preference) for actor in policy.actors]
+    if any(each is None or each.shape != policies[0].shape for each in policies):
+        return None
+    policy_of = np.zeros(len(policy.agents), np.int64)
+    for number, members in enumerate(policy.members):
+        policy_of[members] = number
+    return [_outcome(env, env.play_compiled(seed, np.array(policies), policy_of), gamma) for seed in seeds]
 
 
 def _play_side_by_side(
@@ -100,6 +119,8 @@ def play_seeds(
     """One policy's episodes, on all the copies of the env. They stop at the first that stalls."""
     agents, outcomes = envs[0].agents, list[Outcome]()
     alone = policy_for(agents)
+    if compiled := play_compiled(envs[0], alone, seeds, gamma):
+        return compiled
     for first in range(0, len(seeds), len(envs)):
         batch = seeds[first : first + len(envs)]
         with paused_collector():

@@ -8,6 +8,7 @@ import numpy as np
 
 from rllib_pareto.core.joint_policy import JointPolicy
 from rllib_pareto.core.preferences import Preference, Weights
+from rllib_pareto.core.spaces import env_action
 from rllib_pareto.evaluation.solution import Solution
 from rllib_pareto.inference import export
 from rllib_pareto.pareto import selection
@@ -50,7 +51,7 @@ class Agent:
         """The action for an observation, raw or as `make_env` gives it; dicts by agent if multi-agent."""
         policy = self._policy
         if not self._multi_agent:
-            return policy.act([observation])[0] + policy.first_actions[0]
+            return env_action(policy.act([observation])[0], policy.first_actions[0])
         if not isinstance(observation, Mapping):  # a shared policy on a single-agent env
             return self.act({policy.agents[0]: observation})[policy.agents[0]]
         if not observation.keys() <= self._known:  # another network
@@ -60,7 +61,7 @@ class Agent:
         absent = None if is_everyone else [agent not in observation for agent in policy.agents]
         actions = policy.act([observation.get(agent) for agent in policy.agents], absent)
         triples = zip(policy.agents, actions, policy.first_actions, strict=True)
-        return {agent: action + first for agent, action, first in triples if agent in observation}
+        return {agent: env_action(action, first) for agent, action, first in triples if agent in observation}
 
     def save(self, path: str | Path) -> Path:
         """Write a folder for `load_agent`. It holds the whole front, so the agent can still `select`."""

@@ -11,7 +11,7 @@ from typing import Any
 from rllib_pareto import registry
 from rllib_pareto.core.model import Model, ModelSpec
 from rllib_pareto.evaluation.solution import Solution
-from rllib_pareto.inference import export
+from rllib_pareto.inference import export, pretrained
 from rllib_pareto.inference.agent import Agent
 
 IF_TRUSTED = "If you trust the file, pass allow_imports=True (--allow-imports)."
@@ -23,7 +23,9 @@ def _local_folder(source: Any) -> Iterator[Path]:
         raise ValueError(
             "There is no checkpoint. Pass checkpoint_at_end=True, and a metric and mode, to tune.run."
         )
-    source = getattr(source, "checkpoint", source)  # what algo.save() returns, or a Tune Result
+    source = getattr(
+        source, "checkpoint", pretrained.resolved(source)
+    )  # what algo.save() returns, or a Tune Result
     if not hasattr(source, "filesystem") and "://" not in str(source):
         path = Path(source).expanduser()
         yield path.parent if path.name == export.MANIFEST else path

@@ -9,7 +9,7 @@ from typing import Any
 
 from rllib_pareto import registry
 from rllib_pareto.core.storage import Location
-from rllib_pareto.inference import export
+from rllib_pareto.inference import export, pretrained
 from rllib_pareto.inference.loading import read_export
 from rllib_pareto.report.text import scored_on
 from rllib_pareto.report.trials import Trial, trial_of_results
@@ -134,7 +134,7 @@ def _found(results: Any) -> Iterator[Trial | Location]:
     if isinstance(results, Location):
         yield from _in_folder(results)
     elif isinstance(results, str | os.PathLike):
-        yield from _in_folder(Location.of(results))
+        yield from _in_folder(Location.of(pretrained.resolved(results)))
     elif hasattr(results, "trials"):  # an ExperimentAnalysis
         yield from _found(results.trials)
     elif hasattr(results, "path"):  # a Trial, a Result or a Checkpoint; a failed trial may have left nothing

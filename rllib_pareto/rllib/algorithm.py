@@ -11,6 +11,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 from ray.tune import Trainable
 
+from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.joint_policy import Snapshot
 from rllib_pareto.core.model import Model
 from rllib_pareto.core.process import one_torch_thread
@@ -23,7 +24,7 @@ from rllib_pareto.pareto.outcomes import Outcome
 from rllib_pareto.rllib import broadcast, checkpoints, format_1
 from rllib_pareto.rllib.config import ParetoConfig
 from rllib_pareto.rllib.policy import ParetoPolicy
-from rllib_pareto.rllib.remote import call_runners
+from rllib_pareto.rllib.remote import call_runners, even_parts
 from rllib_pareto.rllib.results import front_results
 from rllib_pareto.rllib.runtime.local import local_ray
 from rllib_pareto.rllib.setup import with_run_setup
@@ -60,7 +61,7 @@ class ParetoAlgorithm(Algorithm):
         return cls.policy_class
 
     @classmethod
-    def model_for(cls, settings: Settings) -> type[Model]:
+    def model_for(cls, settings: Settings, env: EnvInfo) -> type[Model]:
         return cls.model_class
 
     @classmethod
@@ -152,17 +153,19 @@ class ParetoAlgorithm(Algorithm):
     def _snapshot(self) -> Snapshot:
         return self.env_runner.multi_module.get_state()
 
+    def _front_runners(self) -> Any:
+        """The group whose remote runners play a front's episodes, or None."""
+        group = self.eval_env_runner_group
+        return group if group and group.num_healthy_remote_workers() else None
+
     def _play(self, request: Request) -> list[list[Outcome]]:
-        """Spread the policies over the evaluation runners, if there are any. What they drop runs here."""
-        group, runs = self.eval_env_runner_group, request.runs
+        """Spread the policies over remote runners, if there are any. What they drop runs here."""
+        group, runs = self._front_runners(), request.runs
         runners = min(len(runs), group.num_healthy_remote_workers() if group else 0)
         if not runners:
             return self.env_runner.play(request)
         shared = ray.put(request.snapshot)
-        parts = [
-            request._replace(runs=runs[i * len(runs) // runners : (i + 1) * len(runs) // runners])
-            for i in range(runners)
-        ]
+        parts = [request._replace(runs=part) for part in even_parts(runs, runners)]
         jobs = [functools.partial(_play_with, request=part._replace(snapshot=shared)) for part in parts]
         replies = zip(call_runners(group, jobs), parts, strict=True)
         return [outcomes for reply, part in replies for outcomes in reply or self.env_runner.play(part)]
@@ -210,7 +213,7 @@ class ParetoAlgorithm(Algorithm):
 
     def compute_single_action(
         self, observation: Any, *, policy_id: str | None = None, explore: bool | None = None, **kwargs: Any
-    ) -> int:
+    ) -> Any:
         """The action of the trade-off last chosen with `get_policy().select(...)`."""
         policies = self.env_runner.policies
         return policies[policy_id or next(iter(policies))].compute_single_action(

@@ -24,6 +24,7 @@ from rllib_pareto.rllib.runtime import private
 _POSTPROCESS = "Wrap the env, or override the policy's postprocess_trajectory."
 _NEW_STACK = "These algorithms run on RLlib's new API stack only: leave it on."
 _BATCH_SIZE = "train_batch_size_per_learner"
+_SET_FOR_EVALUATION = ("explore", "batch_mode", "rollout_fragment_length")  # by RLlib itself
 # Stock settings that must keep their defaults, with what to do instead.
 _REFUSED = {
     "enable_rl_module_and_learner": _NEW_STACK,
@@ -143,7 +144,7 @@ class ParetoConfig(AlgorithmConfig):
         name = self.algo_class.__name__
         defaults = type(self)(self.algo_class)
         for key, remedy in (_REFUSED | self.settings_class.refused).items():
-            is_evaluation_default = self.in_evaluation and key in ("explore", "batch_mode")
+            is_evaluation_default = self.in_evaluation and key in _SET_FOR_EVALUATION
             if getattr(self, key) != getattr(defaults, key) and not is_evaluation_default:
                 raise ValueError(f"{name} cannot honour {key}={getattr(self, key)!r}. {remedy}")
         if isinstance(self.evaluation_config, Mapping) and self.evaluation_config.get("explore"):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 import ray
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
@@ -17,6 +18,7 @@ from ray.rllib.utils import metrics as keys
 from ray.rllib.utils.checkpoints import Checkpointable
 
 from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.joint_policy import JointPolicy, Snapshot
 from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
@@ -24,11 +26,12 @@ from rllib_pareto.envs.adapters import EnvAdapter, SingleAgentAdapter, Stream
 from rllib_pareto.envs.creation import make_adapter
 from rllib_pareto.envs.rewards import reward_weights
 from rllib_pareto.evaluation.candidates import propose
-from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, play
+from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, play, play_compiled
 from rllib_pareto.pareto.outcomes import Outcome
 from rllib_pareto.rllib import episodes
-from rllib_pareto.rllib.batches import to_batch
+from rllib_pareto.rllib.batches import to_batch, to_fragment
 from rllib_pareto.sampling.env_copy import FinishedEpisode
+from rllib_pareto.sampling.recording import Recorder, summed_rewards
 from rllib_pareto.sampling.sampler import Sampler
 
 
@@ -128,17 +131,49 @@ class ColumnarRunner(EnvRunner, Checkpointable):
 
     def _fragment(self, steps: int) -> MultiAgentBatch:
         self._sampler = self._sampler or self._new_sampler()
+        fragments, env_steps = self._sampler.sample(steps), steps * len(self.envs)
+        self._count(env_steps, self._sampler.take_episodes())
+        return self._postprocessed(fragments, env_steps)
+
+    def _postprocessed(self, fragments: dict[str, Fragment], env_steps: int) -> MultiAgentBatch:
         batches = {
             module_id: self.policies[module_id].postprocess_trajectory(
                 to_batch(fragment, self.setup.env.gamma)
             )
-            for module_id, fragment in self._sampler.sample(steps).items()
+            for module_id, fragment in fragments.items()
         }
-        batch = MultiAgentBatch(batches, steps * len(self.envs))
-        self._count(batch.env_steps(), self._sampler.take_episodes())
+        batch = MultiAgentBatch(batches, env_steps)
         if self._sample_end_hooked:
             episodes.fire(self, "on_sample_end", samples=[batch])
         return batch
+
+    def sample_episodes(self, runs: Sequence[tuple[Any, int]]) -> list[FinishedEpisode]:
+        """A whole training episode for each preference and seed, with its return after postprocessing."""
+        env, gamma, module_of = self.envs[0], self.setup.env.gamma, self.setup.run.module_of
+        models = {module_id: module.model for module_id, module in self.modules.items()}
+        is_recorded = self._sample_end_hooked or any(each.postprocesses for each in self.policies.values())
+        self._sampler, finished = None, []  # any episode that it had begun is over
+        with GlobalGenerators():
+            for preference, seed in runs:
+                policy, listener = (
+                    JointPolicy(models, module_of, env.agents, preference),
+                    self._listener(env, 0),
+                )
+                recorder = Recorder(models, module_of, env.agents, listener) if is_recorded else None
+                compiled = None if recorder or listener else play_compiled(env, policy, [seed], gamma)
+                (outcome,) = compiled or [play(env, policy, seed, gamma, listener=recorder or listener)]
+                episode = FinishedEpisode(outcome.total.tolist(), outcome.steps, outcome.metrics)
+                self._count(outcome.steps, [episode])
+                finished.append(
+                    episode._replace(total=self._recorded_return(recorder)) if recorder else episode
+                )
+        return finished
+
+    def _recorded_return(self, recorder: Recorder) -> list[float]:
+        info, batch = self.setup.env, self._postprocessed(recorder.fragments(), recorder.time)
+        fragments = [to_fragment(rows, len(info.objectives)) for rows in batch.policy_batches.values()]
+        total = np.sum([summed_rewards(fragment, info.gamma) for fragment in fragments], axis=0)
+        return (total / len(self.envs[0].agents)).tolist()
 
     def _play_greedily(self, steps: int, count: int) -> list[MultiAgentBatch]:
         rollouts, module_of = self.rollouts["evaluation"], self.setup.run.module_of

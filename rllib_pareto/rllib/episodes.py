@@ -11,6 +11,7 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 from ray.rllib.utils import metrics as keys
 
+from rllib_pareto.core.spaces import env_action
 from rllib_pareto.envs.adapters import EnvAdapter, Step
 from rllib_pareto.envs.rewards import VECTOR_REWARD
 from rllib_pareto.sampling.env_copy import FinishedEpisode
@@ -68,7 +69,14 @@ class EpisodeListener:
             info = {**info, VECTOR_REWARD: np.array(vectors[i])}
             cut = ended[i] and not terminated[i]
             parts.append(
-                (observations[i], actions[i] + env.first_actions[i], reward, info, terminated[i], cut)
+                (
+                    observations[i],
+                    env_action(actions[i], env.first_actions[i]),
+                    reward,
+                    info,
+                    terminated[i],
+                    cut,
+                )
             )
         if env.multi_agent:
             agents = [env.agents[i] for i in self._live]

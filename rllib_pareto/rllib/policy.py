@@ -13,6 +13,8 @@ from ray.rllib.core.columns import Columns
 from ray.rllib.policy.policy import Policy
 from ray.rllib.policy.sample_batch import SampleBatch
 from ray.rllib.utils.serialization import space_to_dict
+from ray.rllib.utils.spaces.space_utils import batch as batched
+from ray.rllib.utils.spaces.space_utils import unbatch
 
 from rllib_pareto import registry
 from rllib_pareto.core.actor import Actor
@@ -24,6 +26,7 @@ from rllib_pareto.core.spaces import first_action
 from rllib_pareto.evaluation.solution import Solution
 from rllib_pareto.inference import export, loading
 from rllib_pareto.inference.agent import Agent, choose
+from rllib_pareto.inference.pretrained import PREFIX
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.rllib import format_1
 from rllib_pareto.rllib.batches import DISCOUNTS, default_discounts
@@ -95,6 +98,12 @@ class ParetoPolicy(Policy):
             )
         return sample_batch
 
+    @property
+    def postprocesses(self) -> bool:
+        """Whether a user has put code of their own in place of `postprocess_trajectory`."""
+        own = getattr(self.postprocess_trajectory, "__func__", None)
+        return own is not ParetoPolicy.postprocess_trajectory
+
     def select(
         self,
         target: ArrayLike | Mapping[str, float] | None = None,
@@ -156,6 +165,9 @@ class ParetoPolicy(Policy):
             self._actor = model.actor_class(model, self._agent.preference, len(rows))
         slots = list(range(len(rows)))
         batch = {FLAT_OBS: rows, PREFERENCE: self._actor.current_preference(slots, rows)}
+        if not model.n_actions:  # the distribution draws Discrete actions only
+            outputs = module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS]
+            return batched(model.best_actions(outputs)), [], {Columns.ACTION_DIST_INPUTS: outputs}
         if explore:
             outputs, distribution = self._exploring(module, batch, current_epsilon(model), self._rng)
         else:
@@ -170,10 +182,11 @@ class ParetoPolicy(Policy):
 
     def compute_single_action(
         self, obs: Any = None, *args: Any, explore: bool | None = None, **kwargs: Any
-    ) -> tuple[int, list, dict]:
+    ) -> tuple[Any, list, dict]:
         observation = kwargs["input_dict"][SampleBatch.OBS] if obs is None else obs
         actions, _, extras = self.compute_actions([observation], explore=explore)
-        return int(actions[0]), [], {name: column[0] for name, column in extras.items()}
+        action = int(actions[0]) if self.module.model.n_actions else unbatch(actions)[0]
+        return action, [], {name: column[0] for name, column in extras.items()}
 
     def _exploring(
         self, module: ParetoModule, batch: dict[str, Any], epsilon: float, rng: np.random.Generator
@@ -246,3 +259,8 @@ def load_policy(source: Any, allow_imports: bool = False) -> ParetoPolicy:
     policy.set_weights(solution.snapshots[solution.snapshot_of[0]][module_id])
     policy.solution = solution
     return policy
+
+
+def pretrained(name: str) -> ParetoPolicy:
+    """A front that comes with the package. "signals" trades delay against stops, on any road network."""
+    return load_policy(PREFIX + name)

@@ -30,3 +30,8 @@ def call_runners(group: Any, jobs: Sequence[Callable[[Any], Any]]) -> list[Any]:
             raise reply
     by_runner = dict(replies)
     return [by_runner.get(runner) for runner in ids]
+
+
+def even_parts(work: Sequence[Any], count: int) -> list[Sequence[Any]]:
+    """So many consecutive pieces, whose lengths differ by at most one."""
+    return [work[i * len(work) // count : (i + 1) * len(work) // count] for i in range(count)]

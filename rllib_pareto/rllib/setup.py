@@ -80,7 +80,7 @@ def _shared_spaces(env: EnvAdapter, members: list[int], module_id: str) -> tuple
     return spaces
 
 
-def _model_and_settings(config: Any, module_id: str) -> tuple[type[Model], Settings]:
+def _model_and_settings(config: Any, module_id: str, info: EnvInfo) -> tuple[type[Model], Settings]:
     """A user's RLModuleSpec may change one module's settings, or put another kind of module in its place."""
     given = private.user_module_spec(config)
     given = given.rl_module_specs.get(module_id) if isinstance(given, MultiRLModuleSpec) else given
@@ -89,7 +89,7 @@ def _model_and_settings(config: Any, module_id: str) -> tuple[type[Model], Setti
     if given and given.module_class:
         return config.algo_class.adapter_for(given.module_class, config, own)
     settings = (config.copy(copy_frozen=False).update_from_dict(own) if own else config).checked_settings()
-    return config.algo_class.model_for(settings), settings
+    return config.algo_class.model_for(settings, info), settings
 
 
 def _model_specs(
@@ -97,7 +97,7 @@ def _model_specs(
 ) -> dict[str, ModelSpec]:
     specs = {}
     for number, (module_id, members) in enumerate(group_by_module(env.agents, module_of).items()):
-        model_class, settings = _model_and_settings(config, module_id)
+        model_class, settings = _model_and_settings(config, module_id, info)
         # No learner may see a known front.
         values = settings.filled(info).to_dict() | {"reference_front": None}
         own_seed = env_seed(seed_sequence(seed, Purpose.WEIGHTS, number))

@@ -21,8 +21,8 @@ class RuleModel(Model):
     def setup(self) -> None:
         if self.settings.controller not in _RULES:
             raise unknown_name("controller for a RuleModule", self.settings.controller, _RULES)
-        if self.env.observation_format != "lanes":
-            raise ValueError('RuleModule needs a traffic env with env_config["observation"] set to "lanes".')
+        if self.env.observation_format not in ("profile", "lanes"):
+            raise ValueError('RuleModule needs a traffic env with the observation "profile" or "lanes".')
 
     def action_scores(self, estimates: np.ndarray, preference: Preference) -> np.ndarray:
         phases = self.format.legal_actions(estimates).shape[1]

@@ -17,15 +17,11 @@ from rllib_pareto.algorithms.deep.settings import needs_fine_weights
 from rllib_pareto.algorithms.deep.vector_updater import VectorUpdater
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import Preference
+from rllib_pareto.core.weight_grids import even_grid
 from rllib_pareto.pareto import sets
-from rllib_pareto.pareto.indicators import simplex_weights
 
 _MOST_WEIGHTS = 32
 _FINE_LEAST_SHARE = 0.3  # of `least_weight`, in a fine grid
-
-
-def even_grid(objectives: int, count: int, least: float) -> np.ndarray:
-    return (simplex_weights(objectives, count) + least) / (1 + least * objectives)
 
 
 class VectorModel(NetworkModel):

@@ -11,21 +11,9 @@ import torch
 
 from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.modes import WeightHolding
+from rllib_pareto.core.weight_grids import mixture
 
 _HALVING_COST = 2.0  # in units of `scale`
-
-
-def mixture(grid: np.ndarray, weights: tuple[float, ...]) -> np.ndarray:
-    """The shares in which the nearest rows of `grid` add up to `weights`."""
-    distances = np.linalg.norm(grid - weights, axis=1)
-    nearest, shares = distances.argsort()[: len(weights)], np.zeros(len(grid))
-    if distances[nearest[0]] < 1e-9:
-        shares[nearest[0]] = 1.0
-        return shares
-    from scipy.optimize import nnls  # slow to import, and the front's own points do not need it
-
-    shares[nearest] = nnls(grid[nearest].T, np.array(weights))[0]
-    return shares / shares.sum()
 
 
 class SurfaceHolding(WeightHolding):

@@ -11,6 +11,7 @@ from rllib_pareto.envs.adapters import SINGLE_AGENT, EnvAdapter, Step
 from rllib_pareto.envs.rewards import reward_weights
 from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.task.metrics import HEADLINE_METRIC
+from rllib_pareto.traffic.task.profile import PROFILE
 
 
 class SignalsAdapter(EnvAdapter):
@@ -38,6 +39,15 @@ class SignalsAdapter(EnvAdapter):
             self.vector(rewards.sum(axis=0), {})
         is_over = bool(is_over or self.t >= self.horizon)
         return Step(observations, rewards.tolist(), self._flags[False], self._flags[is_over], is_over)  # type: ignore[arg-type]
+
+    @property
+    def can_play_compiled(self) -> bool:
+        return self.task.can_play
+
+    def play_compiled(self, seed: int, policies: np.ndarray, policy_of: np.ndarray) -> np.ndarray:
+        rewards = self.task.play(seed, policies, policy_of, self.horizon)
+        self.t = len(rewards)
+        return rewards
 
 
 class Signals:
@@ -82,8 +92,12 @@ class Signals:
         """None if a wrapper has changed the observations, which then have no structure that we know."""
         if not np.array_equal(shown, self.task.observe()):
             return None
-        if self.task.layout:
-            return "lanes", {"movement_features": len(self.task.layout.features)}
+        if layout := self.task.layout:
+            return self.task.settings.observation, {
+                "movement_features": sum(name not in PROFILE for name in layout.features),
+                "road_groups": sum(name.startswith("in_") for name in layout.features),
+                "decision_seconds": round(self.task.settings.decision_interval),
+            }
         return ("masked_counts" if self.task.masked else "counts"), {}
 
     def metrics(self) -> dict[str, float]:

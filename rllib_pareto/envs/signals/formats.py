@@ -8,6 +8,8 @@ import numpy as np
 
 from rllib_pareto.core.observations import ObservationFormat
 from rllib_pareto.traffic.observation import split
+from rllib_pareto.traffic.task.observations import without_profile
+from rllib_pareto.traffic.task.profile import PROFILE
 
 
 class CountsFormat(ObservationFormat):
@@ -36,7 +38,22 @@ class LanesFormat(CountsFormat):
         self.has_mask = True
 
     def flatten(self, observations: Sequence[Any]) -> np.ndarray:
-        return np.array(observations, dtype=np.float32)
+        """It reads the `lanes` part of a `profile` observation too."""
+        rows = np.array(observations, dtype=np.float32)
+        has_profile = split(rows).movements.shape[2] >= self.options["movement_features"] + len(PROFILE)
+        return without_profile(rows) if has_profile else rows
 
     def legal_actions(self, rows: np.ndarray) -> np.ndarray:
         return split(rows).action_mask > 0
+
+
+class ProfileFormat(LanesFormat):
+    """Networks read the `lanes` part, and a searched policy reads the rest."""
+
+    search_policy = "rllib_pareto.envs.signals.search_policy:PhasePolicy"
+
+    def __init__(self, space: Any, n_actions: int, options: dict[str, int]) -> None:
+        size = space.shape[0]
+        movements = (size - n_actions - 2) // (options["movement_features"] + len(PROFILE) + n_actions)
+        lanes = gym.spaces.Box(0, np.inf, (size - movements * len(PROFILE),), np.float32)
+        super().__init__(lanes, n_actions, options)

@@ -22,7 +22,7 @@ class PhaseEncoder(nn.Module):
 
     per_action = True
 
-    def __init__(self, hidden_sizes: Sequence[int], movement_features: int) -> None:
+    def __init__(self, hidden_sizes: Sequence[int], movement_features: int, **_: int) -> None:
         super().__init__()
         self.movement_features = movement_features
         self.movement = _layers(movement_features, hidden_sizes[0], hidden_sizes[0])

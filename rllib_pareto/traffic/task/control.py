@@ -22,13 +22,15 @@ from rllib_pareto.traffic.task.building import build_control, road_groups
 from rllib_pareto.traffic.task.junctions import plan_junctions
 from rllib_pareto.traffic.task.metrics import episode_metrics, plain_units
 from rllib_pareto.traffic.task.objectives import Objectives, name_of
-from rllib_pareto.traffic.task.observations import LanesObserver, Layout, own_observer, queues_observer
+from rllib_pareto.traffic.task.observations import new_view, own_observer, queues_observer
+from rllib_pareto.traffic.task.profile import new_profiler
 from rllib_pareto.traffic.task.protocols import PROTOCOLS
 from rllib_pareto.traffic.task.readings import Readings
 from rllib_pareto.traffic.task.records import COSTS
 from rllib_pareto.traffic.task.settings import read_settings, whole_steps
 from rllib_pareto.traffic.task.stepping import Stepper, Watcher
 from rllib_pareto.traffic.task.streams import STREAMS, Streams, Traffic, episode_seed
+from rllib_pareto.traffic.task.zones import build_zones
 
 Step = tuple[np.ndarray, np.ndarray, bool]
 SEEDS = 2**31
@@ -107,7 +109,9 @@ class SignalControl:
         self._next_seeds.update(next_seeds)
         self._load(traffic)
         self.simulation.restore(snapshot)
-        self._stepper = self._steppers[traffic] = Stepper(self.simulation, self.control, self._actions)
+        self._stepper = self._steppers[traffic] = Stepper(
+            self.simulation, self.control, self._view, self._actions
+        )
         _overwrite((*self.control, self._stepper.approaches), records)
 
     def use_stream(self, stream: str) -> None:
@@ -138,7 +142,6 @@ class SignalControl:
 
     def _choose_observation(self) -> None:
         observation, control = self.settings.observation, self.control
-        self.layout: Layout | None = None
         settings, rules = self.settings, control.rules[0]
         self.masked = bool(
             settings.max_red is not None
@@ -148,17 +151,25 @@ class SignalControl:
             or settings.clearance >= settings.decision_interval
             or (control.signals["green_count"][:-1] < self.action_count).any()
         )
+        profiler = new_profiler(build_zones(self.network, control))
+        shows_timers = PROTOCOLS[settings.protocol].shows_timers
+        self._view, layout = new_view(
+            control, profiler, self.objectives, self.groups, shows_timers, observation == "profile"
+        )
+        self.layout = layout if observation in ("profile", "lanes") else None
         self._observe: Callable[[], np.ndarray]
-        if observation == "lanes":
-            shows_timers = PROTOCOLS[settings.protocol].shows_timers
-            self._observe = lanes = LanesObserver(control, self.objectives, self.groups, shows_timers)
-            self.layout = lanes.layout
+        if self.layout:
+            self._observe = self._refreshed_rows
         elif observation == "queues":
             self._observe = queues_observer(control, self.masked)
         elif callable(observation):
             self._observe = own_observer(observation, self.readings, control, self.masked)
         else:
-            raise unknown_name("traffic observation", str(observation), ["lanes", "queues"])
+            raise unknown_name("traffic observation", str(observation), ["profile", "lanes", "queues"])
+
+    def _refreshed_rows(self) -> np.ndarray:
+        self._stepper.refresh_view()
+        return self._view.rows.copy()
 
     def observe(self) -> np.ndarray:
         """The current observations, (agents, size)."""
@@ -182,7 +193,9 @@ class SignalControl:
         if traffic not in self._steppers:
             for old in [old for old in self._steppers if old.draw]:
                 self._steppers.pop(old).simulation.close()
-            self._steppers[traffic] = Stepper(self._streams.open(traffic), self.control, self._actions)
+            self._steppers[traffic] = Stepper(
+                self._streams.open(traffic), self.control, self._view, self._actions
+            )
         self._traffic, self._stepper = traffic, self._steppers[traffic]
 
     @property
@@ -221,6 +234,24 @@ class SignalControl:
             self._request(actions)
             self._run(min(max(steps, 1), end - self.elapsed_steps))
         return self._conclude()
+
+    @property
+    def can_play(self) -> bool:
+        """Whether nothing in an episode needs Python, so that `play` can run it."""
+        is_watched = bool(self.watchers or self.settings.replay)
+        return self._stepper.can_play and self._rewards.are_built_in and not is_watched
+
+    def play(self, seed: int, parameters: np.ndarray, policy_of: np.ndarray, decisions: int) -> np.ndarray:
+        """An episode of at most so many decisions in compiled code, with a `phase_policy` for each agent.
+
+        Returns the rewards, (decisions, agents, objectives), exactly as `reset` and `step` would give them.
+        """
+        self.reset(seed)
+        starts = np.arange(min(decisions, self.horizon)) * self.decision_steps
+        steps = np.minimum(self.decision_steps, self.episode_steps - starts)
+        costs = self._stepper.play(parameters, policy_of, steps)
+        self.elapsed_steps = int(steps.sum())
+        return self._rewards.of_costs(costs)
 
     def _interval_end(self) -> int:
         if self.elapsed_steps >= self.episode_steps:

@@ -63,7 +63,7 @@ def _uniform(bits: np.uint64) -> float:
 
 
 @inlined
-def _error(state: State, control: Control, lane: int) -> tuple[float, float]:
+def lane_error(state: State, control: Control, lane: int) -> tuple[float, float]:
     """A lane's gain, and what to add before rounding down so that the rounding has no bias.
 
     They are a hash of the episode, the step and the lane, so they do not depend on how often anyone looks.
@@ -120,7 +120,7 @@ def detect(state: State, control: Control) -> None:
     if len(control.true_detectors):
         _count_lanes(state, control.true_detectors, math.inf)
     for lane in range(len(control.detectors) if sensing.noise else 0):
-        gain, offset = _error(state, control, lane)
+        gain, offset = lane_error(state, control, lane)
         _add_noise(control.detectors[lane], gain, offset)
     for agent in range(len(control.movements)):
         for index in range(control.movements.shape[1]):
@@ -138,5 +138,5 @@ def count_near(state: State, control: Control, metres: np.ndarray, counts: np.nd
         if not track.rank:
             counts[car.track] += track.length - car.position <= min(metres[car.track], sensing.metres)
     for lane in range(len(counts) if sensing.noise else 0):
-        gain, offset = _error(state, control, lane)
+        gain, offset = lane_error(state, control, lane)
         counts[lane] = int(counts[lane] * gain + offset)

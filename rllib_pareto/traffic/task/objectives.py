@@ -30,9 +30,17 @@ class Objectives:
         self._own = {column: item for column, item in enumerate(objectives) if callable(item)}
         self._costs, self._readings = control.costs[:-1], readings
 
+    @property
+    def are_built_in(self) -> bool:
+        return not self._own
+
+    def of_costs(self, costs: np.ndarray) -> np.ndarray:
+        """The built-in objectives. The last axis runs over the costs, and then over the objectives."""
+        return 0.0 - costs.take(self._columns, axis=-1)  # plain negation would give -0.0
+
     def __call__(self) -> np.ndarray:
         """(agents, objectives), for the interval that has just been closed."""
-        rewards = 0.0 - self._costs.take(self._columns, axis=1)  # plain negation would give -0.0
+        rewards = self.of_costs(self._costs)
         for column, objective in self._own.items():
             values = np.asarray(objective(self._readings), float)
             if values.size != len(rewards) or not np.isfinite(values).all():

@@ -1,21 +1,25 @@
-"""Observations: `lanes`, which fits any intersection; `queues` of da Silva (2023); and users' own."""
+"""Observations: `profile` and `lanes`, which fit any intersection; da Silva's `queues`; and users' own."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rllib_pareto.traffic.compiler import kernel
+from rllib_pareto.traffic.engines.state import State
+from rllib_pareto.traffic.task.profile import PROFILE, Profiler, profile_lanes, profile_movement
 from rllib_pareto.traffic.task.readings import Readings
 from rllib_pareto.traffic.task.records import COUNTS, Control
 
 VEHICLES_PER_UNIT = 8  # a power of two, so that scaled counts are exact and ties stay ties
 SECONDS_PER_UNIT = 128
+_PROFILE_SIZE = len(PROFILE)
 _TIMERS = ("green_time", "red_time")
 _UNITS = {"green": 1, "longest_wait": SECONDS_PER_UNIT} | dict.fromkeys(_TIMERS, SECONDS_PER_UNIT)
 
 
 class Layout(NamedTuple):
-    """The shape of a `lanes` observation: M rows of F features, a P by M matrix, P flags, then M and P."""
+    """The shape of an observation: M rows of F features, a P by M matrix, P flags, then M and P."""
 
     features: tuple[str, ...]
     movements: int
@@ -29,13 +33,13 @@ class Parts(NamedTuple):
 
 
 def split(observations: Any) -> Parts:
-    """Views of the parts of (n, size) `lanes` observations, which all come from one network."""
+    """Views of the parts of (n, size) `profile` or `lanes` observations, all from one network."""
     count, size = observations.shape
     movements, phases = int(observations[0, -2]), int(observations[0, -1])
     mask_start = size - 2 - phases
     serves_start = mask_start - phases * movements
     if movements < 1 or phases < 1 or serves_start < movements or serves_start % movements:
-        raise ValueError('These are not `lanes` observations. Set env_config["observation"] to "lanes".')
+        raise ValueError('These are not `profile` or `lanes` observations. Unset env_config["observation"].')
     return Parts(
         observations[:, :serves_start].reshape(count, movements, -1),
         observations[:, serves_start:mask_start].reshape(count, phases, movements),
@@ -43,36 +47,67 @@ def split(observations: Any) -> Parts:
     )
 
 
-class LanesObserver:
-    """Shows the longest wait and the road groups only where an objective needs them."""
+def without_profile(observations: np.ndarray) -> np.ndarray:
+    """`profile` observations as `lanes` ones."""
+    movements = split(observations).movements
+    kept = movements[..., : -len(PROFILE)].reshape(len(observations), -1)
+    return np.concatenate([kept, observations[:, movements[0].size :]], axis=1)
 
-    def __init__(
-        self, control: Control, objectives: list[str], groups: list[str], shows_timers: bool
-    ) -> None:
-        hidden = [*(() if "max_wait" in objectives else ["longest_wait"]), *(() if shows_timers else _TIMERS)]
-        counted = [name for name in COUNTS if name not in hidden]
-        shown_groups = [group for group in groups if f"waiting_{group}" in objectives]
-        agents, phases, movements = control.serves.shape
-        self.layout = Layout((*counted, *(f"in_{group}" for group in shown_groups)), movements, phases)
-        size = movements * (len(self.layout.features) + phases) + phases + 2
-        self._observations = np.zeros((agents, size), np.float32)
-        self._observations[:, -2:] = movements, phases
-        features, serves, self._mask = split(self._observations)
-        serves[:] = control.serves
-        is_real = control.movements["end"] > 0
-        lanes = control.movement_lanes[control.movements["first_lane"][is_real]]
-        features[is_real, len(counted) :] = control.groups[lanes][
-            :, [groups.index(name) for name in shown_groups]
-        ]
-        self._features, self._counts = features[..., : len(counted)], control.counts
-        self._columns = np.array([COUNTS.index(name) for name in counted])
-        self._scales = np.array([1 / _UNITS.get(name, VEHICLES_PER_UNIT) for name in counted])
-        self._allowed = control.allowed
 
-    def __call__(self) -> np.ndarray:
-        self._features[:] = self._counts.take(self._columns, axis=2) * self._scales
-        self._mask[:] = self._allowed
-        return self._observations.copy()
+class View(NamedTuple):
+    """Every agent's observation, and what it takes to keep them current."""
+
+    rows: np.ndarray  # (agents, size)
+    columns: np.ndarray  # those of `Control.counts` with which a movement's features begin
+    scales: np.ndarray  # for each of them
+    width: int  # features for each movement
+    has_profile: bool  # the `PROFILE` ends them
+    profiler: Profiler
+
+
+def new_view(
+    control: Control,
+    profiler: Profiler,
+    objectives: list[str],
+    groups: list[str],
+    shows_timers: bool,
+    has_profile: bool,
+) -> tuple[View, Layout]:
+    """It shows the longest wait and the road groups only where an objective needs them."""
+    hidden = [*(() if "max_wait" in objectives else ["longest_wait"]), *(() if shows_timers else _TIMERS)]
+    counted = [name for name in COUNTS if name not in hidden]
+    shown = [group for group in groups if f"waiting_{group}" in objectives]
+    agents, phases, movements = control.serves.shape
+    names = (*counted, *(f"in_{group}" for group in shown), *(PROFILE if has_profile else ()))
+    rows = np.zeros((agents, movements * (len(names) + phases) + phases + 2), np.float32)
+    rows[:, -2:] = movements, phases
+    features, serves, _ = split(rows)
+    serves[:] = control.serves
+    is_real = control.movements["end"] > 0
+    lanes = control.movement_lanes[control.movements["first_lane"][is_real]]
+    flags = control.groups[lanes][:, [groups.index(name) for name in shown]]
+    features[is_real, len(counted) : len(counted) + len(shown)] = flags
+    columns = np.array([COUNTS.index(name) for name in counted])
+    scales = np.array([1 / _UNITS.get(name, VEHICLES_PER_UNIT) for name in counted])
+    return View(rows, columns, scales, len(names), has_profile, profiler), Layout(names, movements, phases)
+
+
+@kernel
+def refresh(state: State, control: Control, view: View) -> None:
+    """Bring the rows up to date with the detectors."""
+    agents, greens, movements = control.serves.shape
+    if view.has_profile:
+        profile_lanes(state, control, view.profiler)
+    for agent in range(agents):
+        row = view.rows[agent]
+        for index in range(movements):
+            features = row[index * view.width : (index + 1) * view.width]
+            for place in range(len(view.columns)):
+                features[place] = control.counts[agent, index, view.columns[place]] * view.scales[place]
+            if view.has_profile:
+                profile_movement(state, control, view.profiler, agent, index, features[-_PROFILE_SIZE:])
+        for green in range(greens):
+            row[len(row) - 2 - greens + green] = control.allowed[agent, green]
 
 
 def queues_observer(control: Control, masked: bool) -> Callable[[], np.ndarray]:

@@ -7,7 +7,7 @@ class Protocol(NamedTuple):
     defaults: dict[str, Any]  # `env_config` overrides any of them
     has_fresh_traffic: bool = False  # for each stream that is left out
     carries_greens: bool = False  # a movement that both greens serve stays green through a change
-    shows_timers: bool = True  # in the `lanes` observation
+    shows_timers: bool = True  # among the `lanes` features
 
 
 _DELAY_AND_STOPS = ("delay", "stops")

@@ -24,7 +24,7 @@ class Settings(msgspec.Struct, kw_only=True):
     scenario: Any = None
     engine: str | None = None
     objectives: Annotated[list[Any], Meta(min_length=1)]
-    observation: Any = "lanes"
+    observation: Any = "profile"
     metrics: list[Any] = []
     decision_interval: Seconds
     clearance: Duration

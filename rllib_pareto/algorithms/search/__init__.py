@@ -1,0 +1,1 @@
+"""Direct policy search on whole episodes: all of ParetoES, and PDQN's last stage."""
