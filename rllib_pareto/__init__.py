@@ -56,7 +56,7 @@ _find = lazy.exports(__name__, _DEFINED_IN)
 
 
 def __getattr__(name: str) -> Any:
-    if any(module.name == name for module in pkgutil.iter_modules(__path__) if name not in _DEFINED_IN):
+    if name not in _DEFINED_IN and any(module.name == name for module in pkgutil.iter_modules(__path__)):
         return importlib.import_module(f"{__name__}.{name}")
     return _find(name)
 

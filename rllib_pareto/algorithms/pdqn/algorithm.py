@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from rllib_pareto.algorithms.deep.algorithm import NetworkAlgorithm
+from rllib_pareto.algorithms.pdqn.imitation import imitate_networks
 from rllib_pareto.algorithms.pdqn.sampled import SampledModel
 from rllib_pareto.algorithms.pdqn.searching import SearchingModel
 from rllib_pareto.algorithms.pdqn.surface import SurfaceModel
@@ -12,6 +13,8 @@ from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.model import Model
 from rllib_pareto.rllib.config import ParetoConfig
 from rllib_pareto.rllib.policy import ParetoPolicy
+
+_FRONT_EPISODES = 20  # about the fewest that pick and score a front on a random env
 
 
 class PDQNConfig(ParetoConfig):
@@ -57,11 +60,21 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
         )
 
     def training_step(self) -> None:
-        if self.env_steps >= self._search_after:
-            for module in self.env_runner.modules.values():
-                module.model.is_searching = True
+        if not self.is_searching and self.env_steps >= self._search_after:
+            models = [module.model for module in self.env_runner.modules.values()]
+            if all(model.is_ready and not model.settings.initial_policy for model in models):
+                self.env_steps += imitate_networks(self.env_runner)
+            for model in models:
+                model.is_searching = True
         super().training_step()
 
     def _iteration_end(self) -> int:
-        end = super()._iteration_end()
-        return end if self.is_searching else int(min(end, self._search_after))
+        """Where the cheapest front would cost more than all the Q-learning, that is one iteration."""
+        end, env = super()._iteration_end(), self.env_info
+        if self.is_searching or math.isinf(self._search_after):
+            return end
+        is_scheduled = (
+            self.config.min_sample_timesteps_per_iteration or self.run_setup.settings.front_interval
+        )
+        is_dear = env.is_stochastic and env.continuing and _FRONT_EPISODES * env.horizon > self._search_after
+        return int(self._search_after if is_dear and not is_scheduled else min(end, self._search_after))

@@ -12,7 +12,7 @@ from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.policy.sample_batch import MultiAgentBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS
 
-from rllib_pareto.algorithms.search.model import SearchModel
+from rllib_pareto.algorithms.search.model import HEADLINES, SearchModel
 from rllib_pareto.algorithms.search.population import Trial
 from rllib_pareto.algorithms.search.settings import PACE
 from rllib_pareto.core.fragment import Fragment
@@ -27,7 +27,7 @@ from rllib_pareto.rllib.batches import to_batch
 from rllib_pareto.rllib.remote import call_runners, even_parts
 from rllib_pareto.sampling.env_copy import FinishedEpisode
 
-_FRONT_SHARE = 0.25  # of the training steps: the most that all fronts together may cost
+_FRONT_SHARE = 0.2  # of the training steps: the most that all fronts together may cost
 _GROWTH = 1.15  # an iteration lengthens the run by at least this factor, so that later fronts are more exact
 _SHORTEST_ITERATION = 500
 
@@ -72,9 +72,10 @@ class SearchAlgorithm(ParetoAlgorithm):
             self.run_setup.seed, Purpose.SEARCH, population.generation
         ).spawn(2)
         trials = population.draw_trials(np.random.default_rng(trial_seed))
-        runs = [(trial, env_seed(episode_seed) + number // 2) for number, trial in enumerate(trials)]
-        episodes = self._play_trials(runs)
-        batches = {name: to_batch(_as_fragment(trials, episodes), 1.0) for name in self.env_runner.modules}
+        first_seed = env_seed(episode_seed)
+        episodes = self._play_trials([(trial, first_seed + trial.episode) for trial in trials])
+        fragment = _as_fragment(trials, episodes, self.env_info.headline_metric or "")
+        batches = {name: to_batch(fragment, 1.0) for name in self.env_runner.modules}
         return [MultiAgentBatch(batches, sum(episode.steps for episode in episodes))]
 
     def _play_trials(self, runs: list[tuple[Trial, int]]) -> list[FinishedEpisode]:
@@ -108,11 +109,12 @@ class SearchAlgorithm(ParetoAlgorithm):
         return [list(itertools.islice(outcomes, len(seeds))) for _, seeds in request.runs]
 
 
-def _as_fragment(trials: list[Trial], episodes: list[FinishedEpisode]) -> Fragment:
+def _as_fragment(trials: list[Trial], episodes: list[FinishedEpisode], headline: str) -> Fragment:
     """To the learner, an episode is one step: the trial is its observation, and the return its reward."""
     rows, zeros = np.array(trials, float), np.zeros(len(trials), int)
     returns, ended = np.array([episode.total for episode in episodes]), np.ones(len(trials), bool)
-    return Fragment(rows, zeros, returns, rows, ended, ~ended, zeros, zeros, zeros, {})
+    extras = {HEADLINES: np.array([episode.metrics.get(headline, 0.0) for episode in episodes])}
+    return Fragment(rows, zeros, returns, rows, ended, ~ended, zeros, zeros, zeros, extras)
 
 
 def _initial_model(source: str, module_id: str) -> SearchModel:

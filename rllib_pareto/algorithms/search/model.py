@@ -16,11 +16,14 @@ from rllib_pareto.core.model import Arrays, Model
 from rllib_pareto.core.preferences import Preference, TargetReturn
 from rllib_pareto.core.updater import Updater
 
+HEADLINES = "headlines"  # the column of each episode's headline metric; 0 if the env has none
+
 
 def learn_generation(model: "SearchModel", fragment: Fragment) -> None:
     """The fragment has a row for each episode: its trial as the observation, and its return as the reward."""
-    trials = [Trial(int(centre), int(seed), size) for centre, seed, size in fragment.observations.tolist()]
-    model.population.update(trials, fragment.rewards)
+    rows = fragment.observations.tolist()
+    trials = [Trial(int(centre), int(seed), size, int(episode)) for centre, seed, size, episode in rows]
+    model.population.update(trials, fragment.rewards, fragment.extras[HEADLINES])
     model.parameters.cache_clear()
 
 
@@ -47,13 +50,9 @@ class SearchModel(Model):
     is_searching = True
 
     def setup(self) -> None:
-        own, env = self.format.search_policy, self.env
+        own = self.format.search_policy
         self.policy = (pkgutil.resolve_name(own) if own else SmallNetwork)(self, self.settings.search_hidden)
-        # Elsewhere the best trial is only the luckiest, or has fitted the accidents of one long episode.
-        keeps_elites = not (env.is_stochastic or env.rewards_vary or env.continuing)
-        self.population = Population(
-            self.policy, self.settings, self.n_objectives, self.spec.seed, keeps_elites
-        )
+        self.population = Population(self, self.policy)
         self.parameters = functools.lru_cache(maxsize=1)(self.population.parameters)
 
     @property

@@ -6,55 +6,69 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rllib_pareto.algorithms.search import maths
-from rllib_pareto.core.archive import thinned_rows
+from rllib_pareto.algorithms.search.elites import Elites
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import GreedyTable, Preference, Weights
 from rllib_pareto.core.search_policy import SearchPolicy
 from rllib_pareto.core.weight_grids import even_grid, mixture
-from rllib_pareto.pareto.indicators import non_dominated_mask
 
 _LEAST_WEIGHT = 0.05  # a cost with no weight at all is left to grow without bound
 _REACH = 2.0  # in units of the noise: how far off a pair may be played and still inform a policy
 _STEP_DECAY = 400  # pairs after which the step has fallen by the square root of 2
 _FULL_STEP_PAIRS = 16  # more pairs in a generation make its step more exact, and no longer
 _AVERAGED_SHARE = 0.125  # the policies on offer average over about this share of the generations so far
+_PAIRS_PER_BLEND, _MOST_BLENDS = 300, 17
+_SEEDS = 2**31
 _SCALE_RATE = 0.05
-_MOST_ELITES = 64
 _MUTATION_SIZES = (0.5, 16.0)  # times the usual noise
 
 
 class Trial(NamedTuple):
-    """One episode's policy. Its noise comes from a seed, so a runner is sent only these three numbers."""
+    """One episode's policy. Its noise comes from a seed, so a runner is sent only a few numbers."""
 
     centre: int  # a row of the grid's policies, or after them of the elites
     noise_seed: int
     size: float  # times the usual noise. The two trials of a pair have opposite signs.
+    episode: int  # trials with the same number meet the same episode
 
 
 class Population:
-    def __init__(
-        self, policy: SearchPolicy, settings: Any, objectives: int, seed: int, keeps_elites: bool
-    ) -> None:
-        self.policy, self.settings, self.seed, self.keeps_elites = policy, settings, seed, keeps_elites
-        count = settings.search_policies or max(9, 2 * objectives + 4)
+    def __init__(self, model: Any, policy: SearchPolicy) -> None:
+        self.settings, self.seed, env, objectives = (
+            model.settings,
+            model.spec.seed,
+            model.env,
+            model.n_objectives,
+        )
+        count = self.settings.search_policies or min(objectives**2 + 1, 3 * objectives + 1)
         self.grid = even_grid(objectives, count, _LEAST_WEIGHT)  # weights for the returns in units of `scale`
-        self.noise_size = settings.search_noise * policy.noise_scale
-        self.centres = np.tile(policy.start(np.random.default_rng(seed)), (len(self.grid), 1))
-        self.averages = self.centres.copy()
+        self.noise_size = self.settings.search_noise * policy.noise_scale
+        self.restart(np.tile(policy.start(np.random.default_rng(self.seed)), (len(self.grid), 1)))
         self.scale = np.zeros(objectives)  # how much the noise changes each return; 0 until it has
-        self.elites, self.elite_returns = self.centres[:0], np.zeros((0, objectives))
+        self.agreement = np.zeros(len(self.grid))  # of each row's weighted sum with the headline metric
         self.generation = 0
+        is_random = env.is_stochastic or env.rewards_vary
+        # Replays are dear, and only choices among a few actions make the flat stretches that need them.
+        # On a continuing task, the best trial has merely fitted the accidents of one long episode.
+        self.keeps_elites = not env.continuing and (model.n_actions > 0 or not is_random)
+        self.elites = Elites(len(self.noise_size), objectives, are_replayed=is_random)
         self._mixture = functools.lru_cache(maxsize=256)(functools.partial(mixture, self.grid))
+
+    def restart(self, centres: np.ndarray) -> None:
+        """`centres` are searched, a row for each weight vector. Their running `averages` are on offer."""
+        self.centres, self.averages = centres, centres.copy()
 
     @property
     def units(self) -> np.ndarray:
         return np.where(self.scale > 0, self.scale, 1.0)
 
     def preferences(self) -> list[Preference]:
-        """Policies that have not yet parted are offered once."""
-        weights = self.grid / self.units
+        """Policies that have not yet parted are offered once. A long run can afford blends of them too."""
         distinct = np.sort(np.unique(self.averages, axis=0, return_index=True)[1])
-        held: list[Preference] = [Weights(row / row.sum()) for row in weights[distinct]]
+        blends = min(self.generation * self.settings.search_pairs // _PAIRS_PER_BLEND, _MOST_BLENDS)
+        finer = even_grid(self.grid.shape[1], blends, _LEAST_WEIGHT)[: blends * (len(distinct) > 1)]
+        weights = np.vstack([self.grid[distinct], finer]) / self.units
+        held: list[Preference] = [Weights(row / row.sum()) for row in weights]
         return held + [GreedyTable(index) for index in range(len(self.elites))]
 
     def parameters(self, preference: Any) -> np.ndarray:
@@ -64,40 +78,58 @@ class Population:
                 preference
             )
         elif isinstance(preference, GreedyTable):
-            vector = self.elites[preference.index]
+            vector = self.elites.parameters[preference.index]
         else:
             scaled = preference.vector * self.units
             vector = self._mixture(tuple((scaled / scaled.sum()).tolist())) @ self.averages
         return vector.astype(np.float32)
 
     def _centre(self, row: int) -> np.ndarray:
-        return self.centres[row] if row < len(self.centres) else self.elites[row - len(self.centres)]
+        return (
+            self.centres[row] if row < len(self.centres) else self.elites.parameters[row - len(self.centres)]
+        )
 
     def _noise(self, trial: Trial) -> np.ndarray:
         return np.random.default_rng([self.seed, trial.noise_seed]).normal(size=len(self.noise_size))
 
     def draw_trials(self, rng: np.random.Generator) -> list[Trial]:
-        """The grid's policies take turns. Where there are elites, as many pairs again mutate those."""
-        pairs, count = self.settings.search_pairs, len(self.centres)
-        firsts = [((self.generation * pairs + pair) % count, 1.0) for pair in range(pairs)]
-        if len(self.elites):
-            sizes = np.exp(rng.uniform(*np.log(_MUTATION_SIZES), pairs))
-            firsts += zip(
-                (count + rng.integers(len(self.elites), size=pairs)).tolist(), sizes.tolist(), strict=True
-            )
-        seeds = rng.integers(2**31, size=len(firsts)).tolist()
+        """The pairs, and then the trials that compete to be elites.
+
+        The grid's policies take turns. If the env has a headline metric, every other pair goes to the policy
+        whose weights agree best with it: that is the end of the front that people look at first.
+        """
+        pairs = self.settings.search_pairs
+        turns = self.generation * pairs + np.arange(pairs)
+        centres = turns % len(self.grid)
+        if self.agreement.any():
+            centres = np.where(turns % 2, turns // 2 % len(self.grid), self.agreement.argmax())
+        trials = [
+            Trial(int(centres[pair]), seed, sign, pair)
+            for pair, seed in enumerate(rng.integers(_SEEDS, size=pairs).tolist())
+            for sign in (1.0, -1.0)
+        ]
+        return trials + self._contenders(rng, len(trials), pairs) if self.keeps_elites else trials
+
+    def _contenders(self, rng: np.random.Generator, mutants: int, episode: int) -> list[Trial]:
+        """Mutants of the elites and of one of the grid's policies, then the parents that have no score."""
+        parents = [
+            self.generation % len(self.grid),
+            *range(len(self.grid), len(self.grid) + len(self.elites)),
+        ]
+        sizes = np.exp(rng.uniform(*np.log(_MUTATION_SIZES), mutants))
+        drawn = zip(rng.choice(parents, mutants), rng.integers(_SEEDS, size=mutants), sizes, strict=True)
+        unscored = parents if self.elites.are_replayed else parents[:1]
         return [
-            Trial(centre, seed, sign * size)
-            for (centre, size), seed in zip(firsts, seeds, strict=True)
-            for sign in (1, -1)
+            *(Trial(int(parent), int(seed), float(size), episode) for parent, seed, size in drawn),
+            *(Trial(parent, 0, 0.0, episode) for parent in unscored),
         ]
 
-    def update(self, trials: list[Trial], returns: np.ndarray) -> None:
-        """`returns` has a row for each trial of `draw_trials`."""
-        if self.keeps_elites:
-            self._keep_elites(trials, returns)
-        pairs = self.settings.search_pairs
-        firsts, differences = trials[: 2 * pairs : 2], (returns[::2] - returns[1::2])[:pairs]
+    def update(self, trials: list[Trial], returns: np.ndarray, headlines: np.ndarray) -> None:
+        """`returns` and `headlines` have a row for each trial of `draw_trials`."""
+        paired = 2 * self.settings.search_pairs
+        if contenders := trials[paired:]:
+            self.elites.compete(np.array([*map(self.parameters, contenders)]), returns[paired:])
+        firsts, differences = trials[:paired:2], returns[:paired:2] - returns[1:paired:2]
         sizes = maths.typical_size(differences)
         rate = np.where(self.scale > 0, max(_SCALE_RATE, 1 / (1 + self.generation)), 1.0)
         self.scale = np.where(sizes > 0, self.scale + rate * (sizes - self.scale), self.scale)
@@ -105,6 +137,7 @@ class Population:
         is_free = self.noise_size > 0
         places = self.centres[:, is_free] / self.noise_size[is_free]
         votes = maths.advantages(differences / self.units, self.grid)
+        self.agreement = self.agreement + votes @ np.sign(headlines[1:paired:2] - headlines[:paired:2])
         votes *= maths.closeness(places, places[[trial.centre for trial in firsts]], _REACH)
         self.centres = self.centres + self.step * self.noise_size * (votes @ [*map(self._noise, firsts)])
         self.generation += 1
@@ -119,26 +152,20 @@ class Population:
         decay = 1 + self.generation * pairs / _STEP_DECAY
         return float(self.settings.search_step * np.sqrt(min(1, _FULL_STEP_PAIRS / pairs) / decay))
 
-    def _keep_elites(self, trials: list[Trial], returns: np.ndarray) -> None:
-        """A new trial replaces an elite that it ties with, so that elites drift across flat stretches."""
-        parameters = np.vstack([*map(self.parameters, trials), self.elites])
-        returns = np.vstack([returns, self.elite_returns])
-        rows = np.flatnonzero(non_dominated_mask(returns))
-        rows = rows[thinned_rows(returns[rows], _MOST_ELITES)]
-        self.elites, self.elite_returns = parameters[rows], returns[rows]
-
     def start_from(self, other: "Population") -> None:
         """Take the other's policies for this grid's weights."""
         if other.averages.shape[1] != self.averages.shape[1] or len(other.scale) != len(self.scale):
             raise ValueError(
                 "initial_policy differs from this run in its inputs, actions, objectives or search_hidden."
             )
-        self.centres = np.array([other.parameters(Weights(row / other.units)) for row in self.grid], float)
-        self.averages = self.centres.copy()
+        self.restart(np.array([other.parameters(Weights(row / other.units)) for row in self.grid], float))
 
     def get_arrays(self) -> Arrays:
-        names = ("centres", "averages", "scale", "elites", "elite_returns", "generation")
-        return {name: np.array(getattr(self, name)) for name in names}
+        arrays = {
+            name: np.array(getattr(self, name))
+            for name in ("centres", "averages", "scale", "agreement", "generation")
+        }
+        return arrays | {"elites": self.elites.parameters.copy(), "elite_returns": self.elites.returns.copy()}
 
     def set_arrays(self, arrays: Arrays) -> None:
         if arrays["centres"].shape != self.centres.shape:
@@ -146,5 +173,6 @@ class Population:
                 "These weights are for another search_policies, search_hidden or env than this run's."
             )
         self.centres, self.averages = arrays["centres"].copy(), arrays["averages"].copy()
-        self.elites, self.elite_returns = arrays["elites"].copy(), arrays["elite_returns"].copy()
-        self.scale, self.generation = arrays["scale"].copy(), int(arrays["generation"])
+        self.elites.parameters, self.elites.returns = arrays["elites"].copy(), arrays["elite_returns"].copy()
+        self.scale, self.agreement = arrays["scale"].copy(), arrays["agreement"].copy()
+        self.generation = int(arrays["generation"])
