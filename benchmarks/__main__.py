@@ -11,7 +11,7 @@ from importlib.metadata import version
 import torch
 
 import rllib_pareto
-from benchmarks import deep, honesty, interfaces, signals, tabular
+from benchmarks import deep, honesty, interfaces, signals, tabular, unseen
 from benchmarks.tables import print_table, print_versions
 
 TABLES = {
@@ -19,8 +19,9 @@ TABLES = {
     for table in (
         honesty.luck, honesty.inventory, honesty.calibration,
         tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers,
-        signals.field, signals.junction, signals.thesis, signals.trade_offs, signals.cities,
-        signals.speed, interfaces.tables, interfaces.networks, interfaces.tune_overhead,
+        unseen.field, unseen.thesis, unseen.networks, unseen.pretrained, unseen.trade_offs, unseen.papers,
+        unseen.runners, signals.thesis, signals.speed,
+        interfaces.tables, interfaces.networks, interfaces.tune_overhead,
         interfaces.commands, interfaces.start_up, interfaces.memory,
     )
 }  # fmt: skip

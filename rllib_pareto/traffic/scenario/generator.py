@@ -17,6 +17,7 @@ from rllib_pareto.traffic.files.documents import Document
 
 Cell = tuple[int, int]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Spacing = Annotated[float, Meta(ge=100, le=10_000)]
 
 EAST, NORTH, WEST, SOUTH = range(4)
 _STEPS = {EAST: (1, 0), NORTH: (0, 1), WEST: (-1, 0), SOUTH: (0, -1)}
@@ -35,7 +36,7 @@ class Grid(msgspec.Struct, frozen=True):
     rows: Annotated[int, Meta(ge=1)] = 2
     columns: Annotated[int, Meta(ge=1)] = 2
     seed: Annotated[int, Meta(ge=0)] = 0
-    spacing: Annotated[float, Meta(ge=100, le=10_000)] = 300.0
+    spacing: Spacing | Annotated[tuple[Spacing, ...], Meta(min_length=1)] = 300.0  # several are used in turn
     lanes: Annotated[int, Meta(ge=1, le=3)] = 1  # per movement
     speed_limit: Annotated[float, Meta(ge=1, le=50)] = 11.11
     seconds: Annotated[int, Meta(ge=1, le=limits.STEPS)] = 3600
@@ -84,7 +85,10 @@ def _node_id(cell: Cell) -> str:
 
 
 def _point(grid: Grid, cell: Cell) -> formats.Point:
-    return formats.Point(round((cell[0] - 1) * grid.spacing, 6), round((cell[1] - 1) * grid.spacing, 6))
+    """The first intersection is at the origin."""
+    gaps = grid.spacing if isinstance(grid.spacing, tuple) else (grid.spacing,)
+    x, y = (place // len(gaps) * sum(gaps) + sum(gaps[: place % len(gaps)]) - gaps[0] for place in cell)
+    return formats.Point(round(x, 6), round(y, 6))
 
 
 def _road(grid: Grid, cell: Cell, heading: int) -> formats.Road:
