@@ -25,6 +25,7 @@ _LEARNERS = ("PDQN", "ParetoES")
 _JUNCTION = "hangzhou_1x1"
 _NETWORKS = ("los_angeles_1x4", "atlanta_1x5", "jinan_3x4", "hangzhou_4x4", "manhattan_16x3")
 _RESAMPLED = [{"resample": seed} for seed in range(1000, 1020)]
+_FOR_TUNING = [{"resample": seed} for seed in range(2000, 2010)]
 _TRADE_OFFS = (("delay", "stops"), ("delay", "max_wait", "fuel"))
 _SWEEPS = GRIDS | {
     "webster": {"cycle": (None, 40, 60, 80, 100, 120, 150)},
@@ -51,7 +52,10 @@ def _hours(scenario: str) -> int:
 def _rule(scenario: str, protocol: str) -> tuple[str, float]:
     """The best rule's name and its travel time on the unseen episodes."""
     env_config = _env_config(scenario, protocol)
-    name, rule = best_controller(env_config)
+    # Under `thesis` the recorded hour would mislead the tuning, so the rules get better data than the learners.
+    name, rule = best_controller(
+        env_config | ({} if protocol == "field" else {"validation_flows": _FOR_TUNING})
+    )
     scored = evaluate_controllers(env_config | _unseen(protocol), {name: rule}, _hours(scenario), FIRST_SEED)
     return f"`{name}` {describe_settings(rule)}".strip(), float(scored.metrics["travel_time"][0])
 

@@ -18,5 +18,4 @@ config:
       - {seed: 6, vehicles_per_hour: 450, imbalance: 0.5, peak: 0.6}
       - {seed: 7, vehicles_per_hour: 550, imbalance: 0.1, right_share: 0}
       - {seed: 8, vehicles_per_hour: 700, imbalance: 0}
-  front_snapshots: 0
   seed: 0

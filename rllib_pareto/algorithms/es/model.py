@@ -21,7 +21,8 @@ class ParetoESSettings(SearchSettings):
     }
 
     def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
-        return {"front_snapshots": 4}
+        """On a continuing task the averaged policies improve steadily, and an old one wins only by luck."""
+        return {"front_snapshots": 0 if env.continuing else 4}
 
     def pace(self, env: EnvInfo) -> Pace:
         return PACE
