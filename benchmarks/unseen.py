@@ -52,7 +52,7 @@ def _hours(scenario: str) -> int:
 def _rule(scenario: str, protocol: str) -> tuple[str, float]:
     """The best rule's name and its travel time on the unseen episodes."""
     env_config = _env_config(scenario, protocol)
-    # Under `thesis` the recorded hour would mislead the tuning, so the rules get better data than the learners.
+    # Under `thesis` the recorded hour would mislead the tuning, so the rules get fresh hours for it.
     name, rule = best_controller(
         env_config | ({} if protocol == "field" else {"validation_flows": _FOR_TUNING})
     )
