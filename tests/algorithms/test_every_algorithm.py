@@ -25,7 +25,8 @@ from tests.helpers import (
 )
 
 pytestmark = pytest.mark.usefixtures("ray_session")
-every = pytest.mark.parametrize("name", TABULAR + DEEP)
+stepwise = pytest.mark.parametrize("name", TABULAR + DEEP)
+every = pytest.mark.parametrize("name", [*TABULAR, *DEEP, "ParetoES"])
 JUNCTION = {"scenario": {"rows": 1, "columns": 2}, "episode_seconds": 600}
 
 
@@ -61,14 +62,14 @@ def test_it_learns_and_each_saved_point_is_what_an_episode_returns(name, tmp_pat
 def test_a_seed_repeats_and_a_restored_run_continues_exactly(name, env, tmp_path):
     config = small(name) | {"front_episodes": 2, "front_size": 4}
     if env == "CityFlow":
-        config["env_config"] = JUNCTION | ({} if name in DEEP else {"observation": "queues"})
-        config |= (
-            {"num_steps_sampled_before_learning_starts": 30} if name in DEEP else {"observation_bins": [[3]]}
-        )
-    steps = 300 if env == "CityFlow" else 1_000
+        config["env_config"] = JUNCTION | ({"observation": "queues"} if name in TABULAR else {})
+        config |= {"num_steps_sampled_before_learning_starts": 30} if name in DEEP else {}
+        config |= {"observation_bins": [[3]]} if name in TABULAR else {}
+    steps = 8_000 if name == "ParetoES" else 300 if env == "CityFlow" else 1_000
     unbroken = trained(name, env, steps, **config)
     first_half = trained(name, env, steps // 2, **config)
     restored = type(first_half).from_checkpoint(first_half.save_to_path(tmp_path))
+    assert restored.env_steps < steps
     result = train(restored, steps)
     assert_same(restored.get_weights(), unbroken.get_weights())
     assert_same(restored.get_policy().front.to_dict(), unbroken.get_policy().front.to_dict())
@@ -101,12 +102,16 @@ def test_the_loop_for_a_lone_agent_does_what_the_general_one_does(name, env, mon
             for name in ("PQL", "MOSARSA")
             for space in ("discrete", "negative_box", "multi_discrete", "tuple", "floats")
         ),
-        *(("PDQN", space) for space in ("discrete", "tuple", "floats", "image")),
+        *(
+            (name, space)
+            for name in ("PDQN", "ParetoES")
+            for space in ("discrete", "tuple", "floats", "image")
+        ),
     ],
 )
 def test_observation_spaces_raw_and_as_make_env_gives_them(name, space, tmp_path):
     env_config = {"space": space, "first_action": 3}
-    config = {"observation_bins": 3} if space == "floats" and name != "PDQN" else {}
+    config = {"observation_bins": 3} if space == "floats" and name in TABULAR else {}
     algorithm = trained(name, Corridor, 1_500, env_config=env_config, **config)
     policy = rllib_pareto.load_policy(algorithm.get_policy().save(tmp_path))
     assert points(policy) == list(Corridor.FRONT)
@@ -141,7 +146,7 @@ def test_multi_agent_with_agents_that_finish_early(name, shared):
     np.testing.assert_array_equal(total, agent.point)
 
 
-@pytest.mark.parametrize("name", ["PQL", "MOSARSA", "HBMORL", "ScalarizedQ", "PDQN"])
+@pytest.mark.parametrize("name", ["PQL", "MOSARSA", "HBMORL", "ScalarizedQ", "PDQN", "ParetoES"])
 def test_scale_and_sign_of_the_rewards_do_not_change_the_policies(name):
     def times(**env_config):
         return (
@@ -156,7 +161,7 @@ def test_scale_and_sign_of_the_rewards_do_not_change_the_policies(name):
         assert times(shift=-10)[:3] == [-1, -2, -3]  # never leaving, worth (0, -8), may follow
 
 
-@every
+@stepwise
 def test_values_bootstrap_through_truncation_only(name):
     algorithm, seen = build(name, Corridor, max_episode_steps=2, **small(name)), []
     policy = algorithm.get_policy()

@@ -166,7 +166,9 @@ def test_fuel_while_cruising(make):
 
 
 def test_lanes_observation_by_hand(make):
-    task = make([car(EASTWARD, time) for time in (0, 15, 22, 31, 39, 39)], decision_interval=10)
+    task = make(
+        [car(EASTWARD, time) for time in (0, 15, 22, 31, 39, 39)], decision_interval=10, observation="lanes"
+    )
     # At 40 s the cars have covered 375 (on the exit), 225, 155, 65 and 1 m, and the last cannot enter.
     east = features(task, play(task, [0] * 4)[0], EAST_STRAIGHT)
     assert east.pop("green") == 1
@@ -189,7 +191,7 @@ def test_oversaturation_loses_no_vehicle_and_hides_no_queue(make):
 
 
 def test_three_and_four_arms_share_one_space(make):
-    task = make([], without_road(grid_roadnet(1, 2), "road_1_1_1", "road_1_2_3"))
+    task = make([], without_road(grid_roadnet(1, 2), "road_1_1_1", "road_1_2_3"), observation="lanes")
     movements, serves, mask = split(task.reset())
     assert (movements.shape, serves.shape) == ((2, 8, 8), (2, 8, 8))
     assert mask.sum(axis=1).tolist() == [5, 8]

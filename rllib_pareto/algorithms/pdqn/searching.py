@@ -34,6 +34,9 @@ class SearchingModel(SurfaceModel):
 
     def setup(self) -> None:
         super().setup()
+        self._clear_search()
+
+    def _clear_search(self) -> None:
         self.searched = SearchModel(dataclasses.replace(self.spec, model=SearchModel))
         self.is_searching = False
 
@@ -71,6 +74,8 @@ class SearchingModel(SurfaceModel):
         searched = {
             name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)
         }
-        self.is_searching = bool(searched)
         if searched:
             self.searched.set_arrays(searched)
+            self.is_searching = True
+        elif self.is_searching:
+            self._clear_search()

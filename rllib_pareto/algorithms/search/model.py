@@ -13,7 +13,7 @@ from rllib_pareto.algorithms.search.population import Population, Trial
 from rllib_pareto.algorithms.search.settings import SearchSettings
 from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays, Model
-from rllib_pareto.core.preferences import Preference, TargetReturn
+from rllib_pareto.core.preferences import Preference, TargetReturn, Weights
 from rllib_pareto.core.updater import Updater
 
 HEADLINES = "headlines"  # the column of each episode's headline metric; 0 if the env has none
@@ -71,8 +71,12 @@ class SearchModel(Model):
         return self.require_finite(self.policy.flatten(observations))
 
     def action_scores(self, estimates: np.ndarray, preference: Preference) -> np.ndarray:
-        if isinstance(preference, TargetReturn) or np.ndim(getattr(preference, "vector", ())) > 1:
-            raise ValueError("A searched policy follows one vector of Weights for all observations.")
+        if isinstance(preference, TargetReturn):
+            raise ValueError("A searched policy holds Weights, and cannot track a TargetReturn.")
+        if isinstance(preference, Weights) and preference.vector.ndim > 1:
+            each = np.broadcast_to(preference.vector, (len(estimates), self.n_objectives))
+            pairs = zip(estimates[:, None], map(Weights, each), strict=True)
+            return np.vstack([self.policy.outputs(self.parameters(weights), row) for row, weights in pairs])
         return self.policy.outputs(self.parameters(preference), estimates)
 
     def best_actions(self, scores: np.ndarray) -> list[Any]:

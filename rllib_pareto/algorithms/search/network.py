@@ -8,6 +8,8 @@ from rllib_pareto.algorithms.deep.features import Features
 from rllib_pareto.algorithms.search.actions import output_count
 from rllib_pareto.core.search_policy import SearchPolicy
 
+_OUTPUT_NOISE = 0.5  # more would hide how a continuous action fares close to where it is
+
 
 class SmallNetwork(SearchPolicy):
     """A linear function of the features and of one layer of tanh units."""
@@ -19,7 +21,8 @@ class SmallNetwork(SearchPolicy):
         self.first = self.inputs * hidden  # the hidden layer's parameters come first
         last = (self.inputs + hidden) * output_count(model.action_space)
         # The noise of a unit's sum is then about the same however many inputs it has.
-        self.noise_scale = np.full(self.first + last, self.inputs**-0.5)
+        scales = self.inputs**-0.5, _OUTPUT_NOISE * (self.inputs + hidden) ** -0.5
+        self.noise_scale = np.repeat(scales, [self.first, last])
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         parameters = np.zeros(len(self.noise_scale))
