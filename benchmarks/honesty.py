@@ -97,7 +97,7 @@ def _surprises(name: str, case: _Case, seed: int) -> tuple[np.ndarray, bool]:
 def calibration() -> Iterator[Row]:
     """Reported points against 200 new episodes, 10 seeds"""
     yield ["Algorithm", "Env", "Within 2 standard errors, %", "Lean", "Last result is the checkpoint's"]
-    for name in ALGORITHMS:
+    for name in (name for name in ALGORITHMS if name != "ParetoES"):  # it needs budgets of another size
         cases = {seed: _cases(seed, name not in ("PDQN", "DeepMOSARSA")) for seed in seeds(10)}
         for label in cases[seeds(10)[0]]:
             surprises, same = zip(

@@ -26,7 +26,7 @@ def one_torch_thread() -> Iterator[None]:
 
 @contextlib.contextmanager
 def paused_collector() -> Iterator[None]:
-    """The short-lived lists of many steps would trigger full collections, which walk all of Ray and torch."""
+    """Making many small objects would trigger full collections, which walk all of Ray and torch."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -14,7 +14,7 @@ from ray.tune import Trainable
 from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.joint_policy import Snapshot
 from rllib_pareto.core.model import Model
-from rllib_pareto.core.process import one_torch_thread
+from rllib_pareto.core.process import one_torch_thread, paused_collector
 from rllib_pareto.core.settings import Settings
 from rllib_pareto.evaluation.fronts import Evaluation, FrontEvaluator
 from rllib_pareto.evaluation.rollouts import Request
@@ -82,8 +82,9 @@ class ParetoAlgorithm(Algorithm):
         return resources
 
     def setup(self, config: ParetoConfig) -> None:
-        self.config = with_run_setup(self.config)
-        super().setup(self.config)
+        with paused_collector():
+            self.config = with_run_setup(self.config)
+            super().setup(self.config)
         self.run_setup = setup = self.config.run_setup
         self.env_info, self.env_steps = setup.env, 0
         if self.learner_group.is_local:

@@ -158,7 +158,10 @@ def test_a_compiled_episode_is_the_one_that_the_agent_plays(changes, monkeypatch
 
 
 def test_runners_do_not_change_the_result():
-    local, remote = (trained("ParetoES", Aim, 100, min_sample_timesteps_per_iteration=50, num_env_runners=count) for count in (0, 2))
+    local, remote = (
+        trained("ParetoES", Aim, 100, min_sample_timesteps_per_iteration=50, num_env_runners=count)
+        for count in (0, 2)
+    )
     assert_same(local.get_weights(), remote.get_weights())
     assert_same(local.get_policy().front.to_dict(), remote.get_policy().front.to_dict())
     remote.stop()

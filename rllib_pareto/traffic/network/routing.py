@@ -42,7 +42,7 @@ class Router:
             for name, lanes in network.road_lanes.items()
         }
         self._gaps: dict[tuple[str, str], list[str]] = {}
-        self._choices: dict[tuple[int, str, str | None], Link | None] = {}
+        self._hops: dict[tuple[int, str, str | None], tuple[int, ...]] = {}
         self._searches: dict[str, tuple[list[_Reached], dict[str, str]]] = {}
         self._searched = 0
 
@@ -58,13 +58,16 @@ class Router:
             raise NoRouteError(f"its only road is {anchors[0]!r}")
         roads = anchors[:1]
         for gap in pairwise(anchors):
-            if gap not in self._gaps:
-                self._gaps[gap] = (
-                    [gap[1]] if gap[1] in self._successors[gap[0]] else self._shortest_path(*gap)
-                )
-            roads += self._gaps[gap]
-            limits.require_at_most(len(roads), limits.ROUTE_ROADS, "roads in the route")
+            roads += self._gaps.get(gap) or self._fill(*gap)
+            if len(roads) > limits.ROUTE_ROADS:
+                break
+        limits.require_at_most(len(roads), limits.ROUTE_ROADS, "roads in the route")
         return roads
+
+    def _fill(self, start: str, target: str) -> list[str]:
+        is_next = target in self._successors[start]
+        filled = self._gaps[start, target] = [target] if is_next else self._shortest_path(start, target)
+        return filled
 
     def _shortest_path(self, start: str, target: str) -> list[str]:
         """Dijkstra's search, resumed where the last one from `start` stopped. The result leaves out `start`.
@@ -94,21 +97,20 @@ class Router:
         return [self._path(lane, roads) for lane in first_lanes]
 
     def _path(self, lane: int, roads: list[str]) -> list[int]:
-        path = [lane]
+        path, hops = [lane], self._hops
         for road, after in zip(roads[1:], [*roads[2:], None], strict=True):
-            key = (path[-1], road, after)
-            if key not in self._choices:
-                self._choices[key] = self._choose_link(*key)
-            link = self._choices[key]
-            if link is None:
-                return [*path, DEAD_END]
-            path += (link.track, link.end_lane)
+            hop = hops.get((path[-1], road, after)) or self._find_hop(path[-1], road, after)
+            path += hop
+            if hop[0] == DEAD_END:
+                return path
         return [*path, NONE]
 
-    def _choose_link(self, lane: int, road: str, after: str | None) -> Link | None:
-        """The link to `road` that shifts the fewest lanes and still leads on to the road after."""
+    def _find_hop(self, lane: int, road: str, after: str | None) -> tuple[int, ...]:
+        """The link to `road` that shifts the fewest lanes and leads on to `after`, and its end lane."""
         lanes = self._network.road_lanes
         straight_ahead = lanes[road].start + lane - lanes[self._network.lane_roads[lane].id].start
         links = self._links.get((lane, road), [])
         usable = [link for link in links if after is None or (link.end_lane, after) in self._links]
-        return min(usable, key=lambda link: abs(link.end_lane - straight_ahead), default=None)
+        link = min(usable, key=lambda link: abs(link.end_lane - straight_ahead), default=None)
+        hop = self._hops[lane, road, after] = (DEAD_END,) if link is None else (link.track, link.end_lane)
+        return hop

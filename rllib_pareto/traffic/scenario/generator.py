@@ -76,6 +76,7 @@ def _next(cell: Cell, heading: int) -> Cell:
     return cell[0] + step_x, cell[1] + step_y
 
 
+@lru_cache(maxsize=2**14)  # routes name each road thousands of times
 def _road_id(cell: Cell, heading: int) -> str:
     return f"road_{cell[0]}_{cell[1]}_{heading % 4}"
 
