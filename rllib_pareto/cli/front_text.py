@@ -9,7 +9,7 @@ from rllib_pareto.pareto.tables import write_csv
 from rllib_pareto.pareto.units import shared_axes
 from rllib_pareto.report import traffic
 from rllib_pareto.report.merging import Source
-from rllib_pareto.report.text import discount_note, figure_text, hypervolume_name, scored_on
+from rllib_pareto.report.text import figure_text, hypervolume_name, scored_on
 
 
 def as_json(front: Front, indicators: Mapping[str, float]) -> str:
@@ -31,9 +31,7 @@ def _indicator_line(indicators: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {figure_text(value)}" for name, value in figures.items())
 
 
-def as_table(
-    front: Front, sources: Sequence[Source], indicators: Mapping[str, float], discounted: bool | None
-) -> str:
+def as_table(front: Front, sources: Sequence[Source], indicators: Mapping[str, float], note: str) -> str:
     """The CSV has every metric; a terminal has room for a few."""
     table = front.to_plain_dataframe().rename(columns={"label": "checkpoint"})
     plain = [axis.column for axis in shared_axes([front]) if axis.is_plain]
@@ -45,7 +43,6 @@ def as_table(
     reference = front.to_dict()["ref_point"]
     if plain and reference:
         reference = f"[{', '.join(f'{value:.5g}' for value in reference)}], in returns"
-    note = discount_note(discounted, indicators.get("distances_are_discounted"))
     source = f"From {front.labels[0]}\n" if len(set(front.labels)) == 1 else ""
     table = table.drop(columns="checkpoint") if source else table
     return (

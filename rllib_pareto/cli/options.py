@@ -1,5 +1,6 @@
 """Arguments that several commands share, and their parsing."""
 
+import glob
 import math
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,19 @@ Discounted = Annotated[
 ]
 ReferenceFront = Annotated[
     Path | None, typer.Option(exists=True, dir_okay=False, help="A known front, as CSV or JSON.")
+]
+Others = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--other", help="NAME=FILE: a front from elsewhere. Repeat the name, or use *, for several seeds."
+    ),
+]
+Weights = Annotated[
+    list[str] | None,
+    typer.Option(help="Weights for the utilities, such as 0.8,0.2. Repeatable. Default: an even grid."),
+]
+CountPicking = Annotated[
+    bool, typer.Option("--count-picking", help="Count the steps that picked and scored policies too.")
 ]
 
 
@@ -58,6 +72,30 @@ def numbers(text: str, option: str) -> list[float]:
 def vector(text: str, option: str) -> list[float] | dict[str, float]:
     """From `50,-14` or `treasure=50,time=-14`."""
     return named_numbers(text.split(","), option) if "=" in text else numbers(text, option)
+
+
+def weight_vectors(items: list[str] | None) -> list[list[float] | dict[str, float]] | None:
+    return [vector(item, "--weights") for item in items] if items else None
+
+
+def named_files(items: list[str] | None) -> dict[str, list[Path]]:
+    """From items such as `GPI-LS=gpi/seed*.csv`. A file without a name goes by its stem."""
+    files: dict[str, list[Path]] = {}
+    for item in items or ():
+        # Both a name and a path may hold "=", as Tune's folders and our groups do.
+        splits = [("", item), *((item[:i], item[i + 1 :]) for i, letter in enumerate(item) if letter == "=")]
+        for name, pattern in splits:
+            path = Path(pattern).expanduser()
+            if (
+                found := [path]
+                if path.is_file()
+                else sorted(filter(Path.is_file, map(Path, glob.glob(str(path)))))
+            ):
+                files.setdefault(name.strip() or path.stem, []).extend(found)
+                break
+        else:
+            raise ValueError(f"--other needs NAME=FILE, but {item!r} names no file that exists.")
+    return files
 
 
 def require_new(*paths: Path | None, force: bool) -> None:

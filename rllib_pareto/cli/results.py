@@ -21,33 +21,51 @@ def front(
     plot: Plot = None,
     reference_front: options.ReferenceFront = None,
     discounted: options.Discounted = None,
+    others: options.Others = None,
+    weights: options.Weights = None,
     force: options.Force = False,
 ) -> None:
     """Show the front across all trials, with each point's checkpoint."""
     from rllib_pareto.cli import front_text
-    from rllib_pareto.report.known_fronts import known_points, uses_discounted
+    from rllib_pareto.pareto.outside import returns_of
     from rllib_pareto.report.merging import merge
     from rllib_pareto.report.reading import read_trials
+    from rllib_pareto.report.text import discount_note, weights_note
+    from rllib_pareto.report.yardsticks import Yardsticks, known_points, outside_fronts, uses_discounted
 
     options.require_new(out, plot, force=force)
     chosen = choose_format(form, out, {".csv": "csv", ".json": "json"})
+    if others and not plot:
+        raise ValueError(
+            "`front` only draws --other, so add --plot. For a table of indicators, use `compare`."
+        )
+    asked = Yardsticks(
+        reference_front, discounted, options.named_files(others), options.weight_vectors(weights)
+    )
     trials = read_trials(runs)
     merged, sources = merge(trials)
     known = known_points(reference_front, merged.objectives, discounted)
     known_is_discounted = uses_discounted(trials, known, discounted)
     shown = merged.as_discounted() if discounted else merged
-    indicators = shown.indicators() | ({} if known is None else merged.distances(known, known_is_discounted))
+    indicators = shown.indicators(weights=asked.weights)
+    if known is not None:
+        indicators |= merged.distances(known, known_is_discounted, asked.weights)
     if plot:
         drawn, title = (
             (merged.as_discounted(), "discounted returns") if known_is_discounted else (merged, None)
         )
-        drawn.plot(reference_front=known, title=title, path=plot)
+        beside = {
+            name: [returns_of(each, known_is_discounted) for each in fronts]
+            for name, fronts in outside_fronts(trials, known, asked).items()
+        }
+        drawn.plot(others=beside, reference_front=known, title=title, path=plot)
     if chosen == "json":
         deliver(front_text.as_json(shown, indicators), out)
     elif chosen == "csv":
         deliver(front_text.as_csv(shown, sources), out)
     else:
-        deliver(front_text.as_table(shown, sources, indicators, discounted), out)
+        note = discount_note(discounted, known_is_discounted) + weights_note(asked.weights)
+        deliver(front_text.as_table(shown, sources, indicators, note), out)
 
 
 def compare(
@@ -61,6 +79,16 @@ def compare(
     out: options.Out = None,
     plot: Plot = None,
     discounted: options.Discounted = None,
+    others: options.Others = None,
+    weights: options.Weights = None,
+    count_picking: options.CountPicking = False,
+    indicators: Annotated[
+        list[str] | None,
+        typer.Option("--indicator", help="A column of the LaTeX table. Repeatable. Default: all."),
+    ] = None,
+    caption: Annotated[
+        bool, typer.Option("--caption", help="Put the LaTeX table in a captioned float.")
+    ] = False,
     force: options.Force = False,
 ) -> None:
     """Tabulate indicators as means and intervals over seeds, and draw the learning curves."""
@@ -69,13 +97,24 @@ def compare(
     options.require_new(out, plot, force=force)
     chosen = choose_format(form, out, {".csv": "csv", ".tex": "latex", ".latex": "latex"})
     reference = None if ref_point is None else options.numbers(ref_point, "--ref-point")
-    comparison = reports.compare(runs, by, reference, reference_front, discounted)
+    if (indicators or caption) and chosen != "latex":
+        raise ValueError("--indicator and --caption shape the LaTeX table. Add --format latex.")
+    comparison = reports.compare(
+        runs,
+        by,
+        reference,
+        reference_front,
+        discounted,
+        others=options.named_files(others),
+        weights=options.weight_vectors(weights),
+        count_picking=count_picking,
+    )
     if chosen == "csv":
         buffer = io.StringIO()
         comparison.to_csv(buffer)
         text = buffer.getvalue()
     else:
-        text = comparison.to_latex() if chosen == "latex" else repr(comparison)
+        text = comparison.to_latex(indicators, caption) if chosen == "latex" else repr(comparison)
     if plot:
         comparison.plot().savefig(plot)
     deliver(text, out)
@@ -91,6 +130,9 @@ def report(
     replays: Annotated[int, typer.Option(min=0, help="Traffic points that get a replay.")] = 24,
     allow_imports: options.AllowImports = False,
     discounted: options.Discounted = None,
+    others: options.Others = None,
+    weights: options.Weights = None,
+    count_picking: options.CountPicking = False,
 ) -> None:
     """Write one HTML page, which works offline, to explore the fronts and pick a trade-off."""
     from rllib_pareto.report.page import write_report
@@ -98,5 +140,16 @@ def report(
     if allow_imports:
         import_from(Path.cwd())
     with options.spinner("Writing the report"):
-        write_report(runs, out, title, reference_front, replays, allow_imports, discounted)
+        write_report(
+            runs,
+            out,
+            title,
+            reference_front,
+            replays,
+            allow_imports,
+            discounted,
+            others=options.named_files(others),
+            weights=options.weight_vectors(weights),
+            count_picking=count_picking,
+        )
     typer.echo(f"Wrote {out}")

@@ -58,7 +58,14 @@ def execute(agent: Agent, episodes: int, seed: int, settings: list[str], replay:
 
 
 def as_json(agent: Agent, outcome: Front, episodes: int) -> str:
-    rows = {"returns": outcome.points[0], "stderr": outcome.stderr[0], "expected": agent.point}
+    assert outcome.discounted is not None and outcome.episode_returns is not None  # `evaluate` gives both
+    rows = {
+        "returns": outcome.points[0],
+        "stderr": outcome.stderr[0],
+        "expected": agent.point,
+        "discounted": outcome.discounted[0],
+        "episode_returns": outcome.episode_returns[0].T,
+    }
     named = {key: dict(zip(outcome.objectives, row.tolist(), strict=True)) for key, row in rows.items()}
     rest = {"scored_on": scored_on(agent.solution.front), "episodes": episodes, "metrics": outcome.metrics[0]}
     return json_text(named | rest)

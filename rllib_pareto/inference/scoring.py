@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.joint_policy import JointPolicy
@@ -87,6 +88,7 @@ def evaluate(
 
     `env` is an env, a name or a factory. By default it is the one that scored the front, and `env_config`
     then overrides keys of its config. Episodes end at the env's own limit, or else at the one trained with.
+    The result's `episode_returns` has the shape (points, episodes, objectives).
     """
     if episodes < 1 or seed < 0:
         raise ValueError(f"episodes must be at least 1 and seed at least 0, not {episodes} and {seed}.")
@@ -111,4 +113,6 @@ def evaluate(
                 raise never_ends(envs[0].name)
     front = summarise(outcomes, info.objectives, info.ref_point, info.units)
     front.scored_on = f"{episodes} episode{'s' * (episodes > 1)} from seed {seed}"
+    front.episode_returns = np.array([[episode.total for episode in each] for each in outcomes])
+    front.episode_discounted = np.array([[episode.discounted for episode in each] for each in outcomes])
     return front

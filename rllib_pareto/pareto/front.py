@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto import indicators
-from rllib_pareto.pareto.indicators import as_points, as_vector
+from rllib_pareto.pareto.indicators import as_points, as_vector, as_weights
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.units import PlainUnit, shared_axes
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _SAME_RETURN = 1e-4  # relative; known fronts are often float32, or printed with few digits
 _PLAINLY_NEARER = 0.1
+_PER_EPISODE = ("episode_returns", "episode_discounted")
 
 
 class PointMetrics(list[dict[str, float]]):
@@ -46,6 +47,8 @@ class Front:
 
     `units` maps an objective to the metric that shows it in plain units, with that metric's unit.
     `plain_stderr` holds the standard errors of those metrics, in the shape of `points`.
+
+    `evaluate` also gives `episode_returns` and `episode_discounted`, of shape (points, episodes, objectives).
     """
 
     def __init__(
@@ -61,6 +64,8 @@ class Front:
         validation: "Front | Mapping[str, Any] | None" = None,
         units: Mapping[str, Sequence[str]] | None = None,
         plain_stderr: ArrayLike | None = None,
+        episode_returns: ArrayLike | None = None,
+        episode_discounted: ArrayLike | None = None,
     ) -> None:
         self.units = {objective: PlainUnit(*plain) for objective, plain in (units or {}).items()}
         self.scored_on = scored_on
@@ -74,11 +79,21 @@ class Front:
         self.plain_stderr = (
             np.zeros_like(self.points) if plain_stderr is None else as_points(plain_stderr, "plain_stderr")
         )
+        self.episode_returns = None if episode_returns is None else np.array(episode_returns, float)
+        self.episode_discounted = None if episode_discounted is None else np.array(episode_discounted, float)
         self.metrics = PointMetrics(dict(row) for row in ([{}] * count if metrics is None else metrics))
         self.labels = [""] * count if labels is None else list(labels)
         if len(self.objectives) != size:
             raise ValueError(f"The points have {size} objectives, but the names are {self.objectives}.")
-        for name in ("discounted", "stderr", "plain_stderr", "metrics", "labels", "validation"):
+        for name in (
+            "discounted",
+            "stderr",
+            "plain_stderr",
+            "metrics",
+            "labels",
+            "validation",
+            *_PER_EPISODE,
+        ):
             if (rows := getattr(self, name)) is not None and len(rows) != count:
                 raise ValueError(f"There are {count} points, but {name} has {len(rows)} rows.")
 
@@ -108,7 +123,17 @@ class Front:
             None if self.validation is None else self.validation.take(index),
             self.units,
             self.plain_stderr[index],
+            **{name: episodes[index] for name, episodes in self._per_episode().items()},
         )
+
+    def _per_episode(self) -> dict[str, np.ndarray]:
+        return {name: episodes for name in _PER_EPISODE if (episodes := getattr(self, name)) is not None}
+
+    def select(self, target: ArrayLike | Mapping[str, float] | None = None, **request: Any) -> int:
+        """The row that best meets the request. The arguments are those of `ParetoPolicy.select`."""
+        from rllib_pareto.pareto.selection import best_row  # it imports this module
+
+        return best_row(self, target=target, **request)
 
     @classmethod
     def concatenate(cls, fronts: Sequence["Front"]) -> "Front":
@@ -118,6 +143,11 @@ class Front:
         references = [front.ref_point for front in fronts if front.ref_point is not None]
         discounted = [front.discounted for front in fronts if front.discounted is not None]
         is_validated = any(front.validation is not None for front in fronts)
+        per_episode = {
+            name: np.concatenate([getattr(front, name) for front in fronts])
+            for name in fronts[0]._per_episode()
+            if len({np.shape(getattr(front, name))[1:] for front in fronts}) == 1
+        }
         return cls(
             np.concatenate([front.points for front in fronts]),
             fronts[0].objectives,
@@ -132,6 +162,7 @@ class Front:
             cls.concatenate([front.for_picking for front in fronts]) if is_validated else None,
             {objective: plain for front in fronts for objective, plain in front.units.items()},
             np.concatenate([front.plain_stderr for front in fronts]),
+            **per_episode,
         )
 
     def best_rows(self) -> np.ndarray:
@@ -148,6 +179,7 @@ class Front:
             raise ValueError("This front does not record its discounted returns. Leave out `discounted`.")
         fields: dict[str, Any] = self.to_dict()
         fields.update(points=self.discounted, stderr=None, units=None, plain_stderr=None)
+        fields.update(episode_returns=self.episode_discounted)
         return Front(**fields)
 
     def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
@@ -165,30 +197,39 @@ class Front:
         return volume
 
     def indicators(
-        self, reference_front: "Front | ArrayLike | None" = None, discounted: bool | None = None
+        self,
+        reference_front: "Front | ArrayLike | None" = None,
+        discounted: bool | None = None,
+        weights: Any = None,
     ) -> dict[str, float]:
         """The front's own indicators and, given a known front, its `distances` from that.
 
         With `discounted=True` all of them are of the discounted returns. `hypervolume_is_approximate` says
-        whether the hypervolume is an estimate.
+        whether the hypervolume is an estimate. The utilities are over `weights`, which is one vector or
+        several, and by default an even grid.
         """
+        weights = None if weights is None else as_weights(weights, self.objectives)
         points = (self.as_discounted() if discounted else self).points
         values: dict[str, float] = {
             "cardinality": indicators.cardinality(points),
             "sparsity": indicators.sparsity(points),
-            "expected_utility": indicators.expected_utility(points),
+            "expected_utility": indicators.expected_utility(points, weights),
         }
         if self.ref_point is not None:
             values["hypervolume"] = indicators.hypervolume(points, self.ref_point)
             values["hypervolume_is_approximate"] = indicators.hypervolume_is_approximate(
                 points, self.ref_point
             )
-        return values if reference_front is None else values | self.distances(reference_front, discounted)
+        return (
+            values
+            if reference_front is None
+            else values | self.distances(reference_front, discounted, weights)
+        )
 
     def distances(
-        self, reference_front: "Front | ArrayLike", discounted: bool | None = None
+        self, reference_front: "Front | ArrayLike", discounted: bool | None = None, weights: Any = None
     ) -> dict[str, float]:
-        """Distances from a known front. `distances_are_discounted` says which returns they are of.
+        """How far it is from a known front. `distances_are_discounted` says in which returns.
 
         Left at None, `discounted` is whether the known front `matches_discounted`.
         """
@@ -198,7 +239,9 @@ class Front:
             reference_front = reference_front.as_discounted()
         points = (self.as_discounted() if discounted else self).points
         known = indicators.non_dominated(self._known_points(reference_front))
+        weights = None if weights is None else as_weights(weights, self.objectives)
         return {
+            "maximum_utility_loss": indicators.maximum_utility_loss(points, known, weights),
             "igd": indicators.igd(points, known),
             "gd": indicators.gd(points, known),
             "spread": indicators.generalised_spread(points, known),
@@ -284,6 +327,7 @@ class Front:
             "validation": None if self.validation is None else self.validation.to_dict(),
             "units": {objective: list(plain) for objective, plain in self.units.items()},
             "plain_stderr": self.plain_stderr.tolist(),
+            **{name: episodes.tolist() for name, episodes in self._per_episode().items()},
         }
 
     def plot(self, **options: Any) -> "Figure":

@@ -5,17 +5,25 @@ pymoo and scipy take a second to import, so the functions that use them import t
 
 import functools
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import moocore
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.estimation import estimate_volume, most_exact_points
+from rllib_pareto.pareto.names import unknown_name
+
+_GRID_WEIGHTS = 128
 
 
 def as_points(points: ArrayLike, name: str = "points") -> np.ndarray:
     """A finite float array of shape (points, objectives). moocore would accept NaN in silence."""
-    array = np.array(points, dtype=float)
+    try:
+        array = np.array(points, dtype=float)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{name} must be rows of numbers, all of one length: {error}") from error
     if array.ndim != 2:
         raise ValueError(f"{name} must have the shape (points, objectives), not {array.shape}.")
     if not np.isfinite(array).all():
@@ -28,6 +36,21 @@ def as_vector(vector: ArrayLike, size: int, name: str) -> np.ndarray:
     if array.shape != (size,) or not np.isfinite(array).all():
         raise ValueError(f"{name} needs one finite number for each of the {size} objectives, not {vector!r}.")
     return array
+
+
+def as_weights(weights: Any, objectives: Sequence[str]) -> np.ndarray:
+    """Shape (vectors, objectives), from one vector or several. In a dict by name, those left out are 0."""
+    is_one = isinstance(weights, Mapping) or not np.iterable(weights) or not any(map(np.iterable, weights))
+    rows = []
+    for row in [weights] if is_one else weights:
+        if isinstance(row, Mapping):
+            for name in row.keys() - set(objectives):
+                raise unknown_name("objective", name, objectives)
+            row = [row.get(name, 0.0) for name in objectives]
+        rows.append(as_vector(row, len(objectives), "weights"))
+        if (rows[-1] < 0).any() or not rows[-1].any():
+            raise ValueError(f"weights must be at least 0 and not all 0 (objectives are maximised): {row}.")
+    return np.array(rows)
 
 
 def non_dominated_mask(points: ArrayLike, keep_equal: bool = False) -> np.ndarray:
@@ -155,8 +178,27 @@ def simplex_weights(objectives: int, at_most: int) -> np.ndarray:
     return weights
 
 
+def _best_utilities(points: ArrayLike, weights: ArrayLike | None) -> np.ndarray:
+    """The best weighted sum for each vector of weights."""
+    array = as_points(points)
+    size = array.shape[1]
+    grid = (
+        simplex_weights(size, _GRID_WEIGHTS)
+        if weights is None
+        else as_points(np.atleast_2d(weights), "weights")
+    )
+    if grid.shape[1] != size:
+        raise ValueError(f"weights needs a column for each of the {size} objectives, not {grid.shape[1]}.")
+    return (grid @ array.T).max(axis=1)
+
+
 def expected_utility(points: ArrayLike, weights: ArrayLike | None = None) -> float:
     """Mean over linear weights (by default an even grid) of the best weighted sum."""
-    array = as_points(points)
-    grid = simplex_weights(array.shape[1], 128) if weights is None else as_points(weights, "weights")
-    return float((grid @ array.T).max(axis=1).mean())
+    return float(_best_utilities(points, weights).mean())
+
+
+def maximum_utility_loss(
+    points: ArrayLike, reference_front: ArrayLike, weights: ArrayLike | None = None
+) -> float:
+    """The most that any of these weights loses by choosing from `points` and not from the reference."""
+    return float((_best_utilities(reference_front, weights) - _best_utilities(points, weights)).max())

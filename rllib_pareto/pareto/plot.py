@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import matplotlib
 import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.indicators import as_points, ranges
+from rllib_pareto.pareto.indicators import ranges
+from rllib_pareto.pareto.outside import as_front, read_others
 from rllib_pareto.pareto.units import Axis, figures, shared_axes
 
 if TYPE_CHECKING:
@@ -32,6 +35,24 @@ _PANEL = (4.6, 3.4)
 _MOST_LABELS = 8
 
 
+def _save(figure: Figure, target: Any, **options: Any) -> None:
+    """With TrueType fonts, since publishers refuse Matplotlib's default of Type 3."""
+    # PdfPages embeds its fonts when it closes, so its pages must be drawn under the user's own setting.
+    is_page = isinstance(target, PdfPages)
+    with matplotlib.rc_context(None if is_page else {"pdf.fonttype": 42, "ps.fonttype": 42}):
+        Figure.savefig(figure, target, **options)
+
+
+class PaperFigure(Figure):
+    """A figure that saves without Type 3 fonts."""
+
+    def __init__(self, figsize: tuple[float, float]) -> None:
+        super().__init__(figsize=figsize, dpi=150, layout="constrained")
+
+    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override]
+        _save(self, fname, **options)
+
+
 def plain(text: object) -> str:
     """Matplotlib reads text between dollar signs as mathematics."""
     return str(text).replace("$", r"\$")
@@ -39,7 +60,7 @@ def plain(text: object) -> str:
 
 def axes_of(ax: Any, size: tuple[float, float] = _PANEL) -> tuple[Figure, Any]:
     """The given axes, or new ones, in the house style."""
-    ax = Figure(figsize=size, dpi=150, layout="constrained").subplots() if ax is None else ax
+    ax = PaperFigure(size).subplots() if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25, linewidth=0.6)
     ax.set_axisbelow(True)
@@ -102,35 +123,37 @@ def plot_front(
     front: Front,
     *,
     label: str = "front",
-    others: Mapping[str, Front | ArrayLike] | None = None,
-    reference_front: Front | ArrayLike | None = None,
+    others: Mapping[str, Any] | None = None,
+    reference_front: Front | ArrayLike | Path | None = None,
     title: str | None = None,
     ax: Any = None,
     path: str | Path | None = None,
 ) -> Figure:
     """A scatter for two objectives, one per pair for three, and parallel coordinates otherwise.
 
-    `others` are named fronts to draw beside it, such as baselines. `ax` is the axes to draw on, or three of
-    them for three objectives. With `path` the figure is also saved, in the format of its suffix.
+    `others` are named fronts to draw beside it: each is a `Front`, points or a file, or a list with one per
+    seed. `ax` is the axes to draw on, or three of them for three objectives. With `path` the figure is also
+    saved, in the format of its suffix.
     An objective is drawn in plain units if all the fronts have its metric.
     """
     size = len(front.objectives)
-
-    def as_front(given: Front | ArrayLike, name: str) -> Front:
-        other = given if isinstance(given, Front) else Front(as_points(given, name))
-        if len(other.objectives) != size:
-            raise ValueError(f"{name} has {len(other.objectives)} objectives, but the front has {size}.")
-        return other
-
-    series = {label: front} | {name: as_front(other, name) for name, other in (others or {}).items()}
-    known = None if reference_front is None else as_front(reference_front, "reference_front").points
+    series = {label: front}
+    for name, seeds in read_others(others, front.objectives).items():
+        if name == label:
+            raise ValueError(f"{name!r} names both the front and one of the others. Give another label.")
+        series[name] = Front.concatenate(seeds)
+    known = (
+        None
+        if reference_front is None
+        else as_front(reference_front, front.objectives, "reference_front").points
+    )
     # A known front has only returns.
     axes = shared_axes([*series.values(), *([] if known is None else [Front(known)])])
     pairs = list(itertools.combinations(range(size), 2)) if size in (2, 3) else []
     panels: Sequence[Any]
     if ax is None:
         width = {2: _PANEL[0], 3: 9.6}.get(size, max(_PANEL[0], 1.1 * size))
-        figure = Figure(figsize=(width, _PANEL[1]), dpi=150, layout="constrained")
+        figure: Figure = PaperFigure((width, _PANEL[1]))
         panels = figure.subplots(1, max(len(pairs), 1), squeeze=False)[0].tolist()
     else:
         panels = np.ravel(ax).tolist()
@@ -147,12 +170,21 @@ def plot_front(
     if title:
         panels[len(panels) // 2].set_title(plain(title))
     if path:
-        figure.savefig(path)
+        _save(figure, path)
     return figure
 
 
-def plot_curves(curves: "pd.DataFrame", ax: Any = None, ylabel: str = "hypervolume") -> Figure:
-    """Learning curves, from the columns group, env_steps, hypervolume and hypervolume_ci."""
+def plot_curves(
+    curves: "pd.DataFrame",
+    ax: Any = None,
+    ylabel: str = "hypervolume",
+    xlabel: str = "env steps",
+    levels: Mapping[str, float] | None = None,
+) -> Figure:
+    """Learning curves, from the columns group, env_steps, hypervolume and hypervolume_ci.
+
+    Each of the named `levels` is a dashed line.
+    """
     figure, ax = axes_of(ax)
     for number, (name, rows) in enumerate(curves.groupby("group", sort=False)):
         steps, mean, half = rows["env_steps"], rows["hypervolume"], rows["hypervolume_ci"].fillna(0)
@@ -160,7 +192,9 @@ def plot_curves(curves: "pd.DataFrame", ax: Any = None, ylabel: str = "hypervolu
         ax.fill_between(
             steps, (mean - half).clip(lower=0), mean + half, color=_style(number)["color"], alpha=0.18, lw=0
         )
-    ax.set(xlabel="env steps", ylabel=ylabel)
+    for number, (name, level) in enumerate((levels or {}).items(), curves["group"].nunique()):
+        ax.axhline(level, label=plain(name), color=_style(number)["color"], linestyle="--", linewidth=1.2)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.legend(fontsize=8)
     return figure

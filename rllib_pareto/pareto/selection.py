@@ -1,17 +1,19 @@
 """Which point of a front best meets a user's request."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.indicators import as_vector, ranges
+from rllib_pareto.pareto.indicators import as_vector, as_weights, ranges
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.pareto.units import figures, shared_axes
 
 _BOUND_TOLERANCE = 1e-6  # rewards are often float32, so 23.7 comes back as 23.700000762
 _SNAP_TO_POINT = 0.1
+
+Utility = Callable[[np.ndarray], float]
 
 
 def _as_returns(front: Front, target: Mapping[str, float]) -> dict[str, float]:
@@ -43,13 +45,33 @@ def _require_plain_names(front: Front, minimize: str | None, at_most: Mapping[st
             raise ValueError(f"at_most would bound nothing: {explanation}. Bound {axis.column!r} instead.")
 
 
-def _per_objective(front: Front, values: ArrayLike | Mapping[str, float], name: str) -> np.ndarray:
-    if isinstance(values, Mapping):
-        values = _as_returns(front, values) if name == "target" else values
-        for key in values.keys() - set(front.objectives):
+def _target(front: Front, target: ArrayLike | Mapping[str, float]) -> np.ndarray:
+    if isinstance(target, Mapping):
+        returns = _as_returns(front, target)
+        for key in returns.keys() - set(front.objectives):
             raise unknown_name("objective", key, front.objectives)
-        values = [values.get(key, 0.0 if name == "weights" else np.nan) for key in front.objectives]
-    return as_vector(values, len(front.objectives), name)
+        target = [returns.get(key, np.nan) for key in front.objectives]
+    return as_vector(target, len(front.objectives), "target")
+
+
+def _utilities(front: Front, utility: Utility) -> np.ndarray:
+    if not callable(utility):
+        raise ValueError(
+            f"utility must be a function of one return vector, not {utility!r}. "
+            "For a weighted sum, give weights."
+        )
+    values = []
+    for point in front.points:
+        value = np.asarray(utility(point.copy()))
+        if value.size != 1 or value.dtype.kind not in "biuf" or np.isnan(value).any():
+            raise ValueError(
+                f"utility must give one number, but for the return {point.tolist()} it gave {value}. "
+                "To rule a point out, give -inf."
+            )
+        values.append(float(value.item()))
+    if max(values) == -np.inf:
+        raise ValueError("utility rules out every point of the front. Relax it.")
+    return np.array(values)
 
 
 def _within_bounds(front: Front, at_least: Mapping[str, float], at_most: Mapping[str, float]) -> np.ndarray:
@@ -74,6 +96,7 @@ def best_row(
     *,
     target: ArrayLike | Mapping[str, float] | None = None,
     weights: ArrayLike | Mapping[str, float] | None = None,
+    utility: Utility | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
     index: int | None = None,
@@ -81,21 +104,23 @@ def best_row(
     at_most: Mapping[str, float] | None = None,
 ) -> int:
     """Row of the best point within the bounds. Bounds alone, and ties, take the most balanced point."""
-    goals = sum(goal is not None for goal in (target, weights, maximize, minimize, index))
+    goals = sum(goal is not None for goal in (target, weights, utility, maximize, minimize, index))
     if goals > 1 or not (goals or at_least or at_most):
-        raise ValueError("select takes one of target, weights, maximize, minimize or index, and any bounds.")
+        raise ValueError(
+            "select takes one of target, weights, utility, maximize, minimize or index, and any bounds."
+        )
     _require_plain_names(front, minimize, at_most or {})
     spans = ranges(front.points)
     balance = (front.points / spans).sum(axis=1)
     if target is not None:
-        score = -np.linalg.norm((front.points - _per_objective(front, target, "target")) / spans, axis=1)
+        score = -np.linalg.norm((front.points - _target(front, target)) / spans, axis=1)
     elif weights is not None:
-        vector = _per_objective(front, weights, "weights")
-        if (vector < 0).any() or not vector.any():
-            raise ValueError(
-                f"weights must be at least 0 and not all 0 (objectives are maximised): {weights}."
-            )
-        score = front.points @ vector
+        vectors = as_weights(weights, front.objectives)
+        if len(vectors) > 1:
+            raise ValueError(f"select takes one vector of weights, not {len(vectors)}.")
+        score = front.points @ vectors[0]
+    elif utility is not None:
+        score = _utilities(front, utility)
     elif maximize is not None:
         score = front.column(maximize)
     elif minimize is not None:
@@ -114,7 +139,7 @@ def blend(front: Front, row: int, target: ArrayLike | Mapping[str, float]) -> tu
     """The neighbour of `row` towards which `target` lies, and how far along (0 if it is at `row`)."""
     spans = ranges(front.points)
     edges = (front.points - front.points[row]) / spans
-    wanted = (_per_objective(front, target, "target") - front.points[row]) / spans
+    wanted = (_target(front, target) - front.points[row]) / spans
     lengths = (edges**2).sum(axis=1)
     shares = edges @ wanted / np.where(lengths > 0, lengths, 1.0)
     other = int(np.where(shares > 0, lengths, np.inf).argmin())

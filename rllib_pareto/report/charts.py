@@ -19,6 +19,7 @@ _AXIS = {"gridcolor": "#e8ecf1", "zeroline": False, "automargin": True}
 _MARKERS = {
     "learned": {"size": 11, "line": {"color": "white", "width": 1}},
     "baseline": {"size": 12, "symbol": "diamond", "color": "#39424e"},
+    "outside": {"size": 10, "symbol": "square-open", "line": {"width": 2}},
     "known": {"size": 19, "symbol": "circle-open", "color": "#8a94a3"},
 }
 
@@ -52,8 +53,8 @@ def _title(name: str) -> dict[str, Any]:
 
 
 def _marker(series: Sequence[Series], one: Series) -> dict[str, Any]:
-    learned = [each.name for each in series if each.kind == "learned"]
-    colour = COLOURS[learned.index(one.name) % len(COLOURS)] if one.kind == "learned" else None
+    coloured = [each.name for each in series if each.kind in ("learned", "outside")]
+    colour = COLOURS[coloured.index(one.name) % len(COLOURS)] if one.name in coloured else None
     return {"color": colour} | _MARKERS[one.kind]
 
 
@@ -76,8 +77,8 @@ def _focus(series: Sequence[Series], axes: Sequence[Axis], axis: int) -> dict[st
 
     learned = Front.concatenate([each.front for each in series if each.kind == "learned"])
     above = (learned.points >= learned.ref_point).all(axis=1)
-    known = [gains(each.front) for each in series if each.kind == "known"]
-    shown = np.concatenate([gains(learned)[above if above.any() else slice(None)], *known])
+    given = [gains(each.front) for each in series if each.kind in ("known", "outside")]
+    shown = np.concatenate([gains(learned)[above if above.any() else slice(None)], *given])
     for baselines in (gains(each.front) for each in series if each.kind == "baseline"):
         reach = np.maximum(np.ptp(shown, axis=0) / 2, np.abs(shown).min(axis=0))
         near = (baselines >= shown.min(axis=0) - reach).all(axis=1)
@@ -98,7 +99,7 @@ def _scatter(series: Sequence[Series], axes: Sequence[Axis], x: int, y: int) -> 
             "marker": _marker(series, one),
             "customdata": list(one.choices),
             "hovertext": _hover(one, axes),
-            "hoverinfo": "text" if one.choices else "skip",
+            "hoverinfo": "skip" if one.kind == "known" else "text",
         }
         if one.kind == "baseline":
             labels = list(map(_text, one.front.labels))
@@ -136,7 +137,7 @@ def _parallel(series: Sequence[Series], axes: Sequence[Axis]) -> Chart:
                 "opacity": 0.3 if one.kind == "known" else 0.8,
                 "customdata": np.repeat(one.choices, size + 1).tolist(),
                 "hovertext": np.repeat(_hover(one, axes), size + 1).tolist(),
-                "hoverinfo": "text" if one.choices else "skip",
+                "hoverinfo": "skip" if one.kind == "known" else "text",
             }
         )
     names = [axis.title for axis in axes]
@@ -161,8 +162,10 @@ def front_charts(series: Sequence[Series], axes: Sequence[Axis]) -> list[Chart]:
     return [_parallel(series, axes)]
 
 
-def curves_chart(curves: pd.DataFrame, levels: dict[str, float], y_title: str) -> Chart:
-    """The best groups' learning curves, with a dashed line for each named level."""
+def curves_chart(
+    curves: pd.DataFrame, levels: dict[str, float], others: dict[str, float], x_title: str, y_title: str
+) -> Chart:
+    """The best groups' learning curves, with dashed lines: grey for `levels`, and in colour for `others`."""
     best = curves.groupby("group", sort=False)["hypervolume"].last().nlargest(_MOST_CURVES).index
     traces: list[dict[str, Any]] = []
     for (name, rows), colour in zip(
@@ -180,8 +183,9 @@ def curves_chart(curves: pd.DataFrame, levels: dict[str, float], y_title: str) -
         }
         traces.append(line | band | {"x": steps + steps[::-1], "y": edge, "mode": "none"})
         traces.append(line | {"x": steps, "y": mean.tolist(), "mode": "lines+markers", "marker": {"size": 5}})
-    for name, level in levels.items():
+    colours = dict(zip(others, itertools.islice(itertools.cycle(COLOURS), len(best), None), strict=False))
+    for name, level in (levels | others).items():
         ends = [0, int(curves["env_steps"].max())]
-        dashes = {"color": "#6b7685", "dash": "dash", "width": 1.5}
+        dashes = {"color": colours.get(name, "#6b7685"), "dash": "dash", "width": 1.5}
         traces.append({"name": _text(name), "x": ends, "y": [level] * 2, "mode": "lines", "line": dashes})
-    return {"data": traces, "layout": _layout(_title("env steps"), _title(y_title))}
+    return {"data": traces, "layout": _layout(_title(x_title), _title(y_title))}

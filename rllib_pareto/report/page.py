@@ -1,6 +1,7 @@
 """The report: one HTML file that needs no network."""
 
 import os
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from rllib_pareto.core.storage import Location
 from rllib_pareto.report.reading import read_trials
 from rllib_pareto.report.sections import Section
 from rllib_pareto.report.trials import by_task
+from rllib_pareto.report.yardsticks import Yardsticks
 
 _SIGNATURE = b'<meta name="generator" content="rllib-pareto">'
 
@@ -31,22 +33,29 @@ def write_report(
     replays: int = 24,
     allow_imports: bool = False,
     discounted: bool | None = None,
+    *,
+    others: Mapping[str, Any] | None = None,
+    weights: Any = None,
+    count_picking: bool = False,
 ) -> Path:
     """Write a section for each task in `results` (as for `merge_fronts`). It replaces only an earlier report.
 
     On traffic, at most `replays` points of each section get a clip, as do the classical controllers.
     `discounted` shows discounted returns; left at None, a section does if its known front lists them.
+    `others`, `weights` and `count_picking` are as for `compare`.
     """
     path = Path(path).expanduser()
     if path.suffix.lower() not in ("", ".html", ".htm"):
         raise ValueError(f"The report is a web page, so its name should end in .html, not {path.suffix}.")
     require_free(path)
     tasks = by_task(read_trials(results))
-    if reference_front is not None and len(tasks) > 1:
-        raise ValueError(f"A reference front belongs to one task, but these results have {len(tasks)}.")
-    sections = [
-        Section(trials, reference_front, replays, allow_imports, discounted).to_data() for trials in tasks
-    ]
+    if (reference_front is not None or others) and len(tasks) > 1:
+        raise ValueError(
+            f"A reference or outside front belongs to one task, but these results have {len(tasks)}. "
+            "Give the runs of that task alone."
+        )
+    asked = Yardsticks(reference_front, discounted, others, weights, count_picking)
+    sections = [Section(trials, asked, replays, allow_imports).to_data() for trials in tasks]
     assets = {
         file.name: file.read_text("utf-8") for file in (resources.files(__package__) / "assets").iterdir()
     }

@@ -91,6 +91,7 @@ def _from_folder(folder: Location) -> Trial | None:
             config=logged.config,
             history=history,
             headline_metric=logged.headline_metric,
+            picking_steps=logged.picking_steps,
         )
     if checkpoints and algorithm in registry.ALGORITHMS:
         logged.notes = [
@@ -121,7 +122,8 @@ def _in_folder(location: Location) -> list[Trial | Location]:
     elif not location.is_folder():
         raise ValueError(
             f"{location} is a file, not a run's folder or a checkpoint. "
-            "To measure against a file of points, give it as reference_front (--reference-front)."
+            "Give a file of points among the others (--other NAME=FILE), "
+            "or as reference_front (--reference-front)."
         )
     found = list(_search(location))
     if not any(isinstance(each, Trial) for each in found):

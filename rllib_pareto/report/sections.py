@@ -21,24 +21,17 @@ from rllib_pareto.pareto.units import figures, shared_axes
 from rllib_pareto.report import charts, traffic
 from rllib_pareto.report.action_map import has_action_map, has_sea_map, plot_action_map
 from rllib_pareto.report.comparison import compare_trials
-from rllib_pareto.report.known_fronts import uses_discounted
 from rllib_pareto.report.merging import Source, headline_row, merge
 from rllib_pareto.report.surroundings import known_front, open_env
-from rllib_pareto.report.text import figure_text, hypervolume_name, measure_text, scored_on
+from rllib_pareto.report.text import figure_text, hypervolume_name, measure_text, scored_on, steps_name
 from rllib_pareto.report.trials import Trial
+from rllib_pareto.report.yardsticks import Yardsticks, outside_fronts, uses_discounted
 
 
 class Section:
     """A "choice" is a point that can be clicked: each algorithm's merged front, then the baselines."""
 
-    def __init__(
-        self,
-        trials: Sequence[Trial],
-        reference_front: Any,
-        replays: int,
-        allow_imports: bool,
-        discounted: bool | None,
-    ) -> None:
+    def __init__(self, trials: Sequence[Trial], asked: Yardsticks, replays: int, allow_imports: bool) -> None:
         self.trials, self.allow_imports = trials, allow_imports
         self.notes = [note for trial in trials for note in trial.notes]
         self._solutions: dict[str, Solution] = {}
@@ -50,11 +43,13 @@ class Section:
                 f"Baselines, replays and maps are left out, since the env cannot be built: {error}"
             )
         self.task = self.env.attribute("task") if self.env and trials[0].is_traffic else None
-        known = known_front(trials, self.env, reference_front, discounted)
+        known = known_front(trials, self.env, asked.reference_front, asked.discounted)
         # One chart holds the learned and the known points, so all of the section uses one kind of return.
-        self.discounted = uses_discounted(trials, known, discounted)
+        self.discounted = uses_discounted(trials, known, asked.discounted)
         self.known = None if known is None else non_dominated(known)
-        self.comparison = compare_trials(trials, reference_front=known, discounted=self.discounted)
+        others = outside_fronts(trials, known, asked)
+        settled = asked._replace(reference_front=known, discounted=self.discounted, others=others)
+        self.comparison = compare_trials(trials, asked=settled)
         self.merged = {
             name: self._merge([trial for trial in trials if trial.algorithm == name])
             for name in dict.fromkeys(trial.algorithm for trial in trials)
@@ -62,7 +57,7 @@ class Section:
         self.learned = Front.concatenate([front for front, _ in self.merged.values()])
         self.sources = [source for _, sources in self.merged.values() for source in sources]
         if self.discounted:
-            cause = "" if discounted else ", as the known front's are"
+            cause = "" if asked.discounted else ", as the known front's are"
             omitted = " The classical controllers have no discount, and are left out." if self.task else ""
             self.notes.append(f"Returns are discounted by {trials[0].gamma:g}{cause}.{omitted}")
         self.rules = traffic.baselines(self.task) if self.task and not self.discounted else None
@@ -142,6 +137,9 @@ class Section:
         ):
             series.append(charts.Series(name, kind, front, range(count, count + len(front))))
             count += len(front)
+        for name in self.comparison.others:
+            merged = Front.concatenate(self.comparison.fronts[name]).non_dominated()
+            series.append(charts.Series(name, "outside", merged))
         return series
 
     def _hypervolume(self, points: np.ndarray) -> tuple[float, bool]:
@@ -220,6 +218,7 @@ class Section:
 
     def to_data(self) -> dict[str, Any]:
         summary = self.comparison.summary()
+        x_title = steps_name(self.comparison.counts_picking)
         y_title = hypervolume_name(self.comparison.hypervolume_is_approximate)
         return {
             "title": self.trials[0].env,
@@ -233,7 +232,9 @@ class Section:
             "action_maps": self._action_maps(),
             "interactive": {
                 "fronts": charts.front_charts(self._series(), self.axes),
-                "curves": charts.curves_chart(self.comparison.curves, self._levels(), y_title),
+                "curves": charts.curves_chart(
+                    self.comparison.curves, self._levels(), self.comparison.levels, x_title, y_title
+                ),
                 "choices": self._choices(),
                 "first": self.first,
                 "map": self.task.geometry() if self.task and self.clips else None,

@@ -10,8 +10,8 @@ from rllib_pareto.envs.adapters import EnvAdapter
 from rllib_pareto.envs.creation import make_adapter
 from rllib_pareto.inference.loading import load_solution
 from rllib_pareto.inference.scoring import own_env
-from rllib_pareto.report.known_fronts import known_points
 from rllib_pareto.report.trials import Trial
+from rllib_pareto.report.yardsticks import known_points
 
 
 def open_env(trials: Sequence[Trial], allow_imports: bool) -> EnvAdapter:

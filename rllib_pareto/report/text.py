@@ -1,9 +1,12 @@
 """Figures in words, the same in the commands and on the page."""
 
+from collections.abc import Sequence
+
 from rllib_pareto.pareto.front import Front
 
 # Files from before fronts said which episodes scored them.
 UNKNOWN_EPISODES = "episodes that may also have picked the points"
+NO_FIGURE = "n/a"
 
 
 def figure_text(value: float) -> str:
@@ -24,6 +27,18 @@ def scored_on(front: Front) -> str:
 
 def hypervolume_name(is_approximate: object) -> str:
     return "approximate hypervolume" if is_approximate else "hypervolume"
+
+
+def steps_name(counts_picking: bool) -> str:
+    return f"env steps {'with' if counts_picking else 'without'} those that picked policies"
+
+
+def weights_note(weights: Sequence[object] | None) -> str:
+    """A sentence with a space before it, or nothing for the default grid."""
+    if not weights:
+        return ""
+    given = f"the weights {weights[0]}" if len(weights) == 1 else f"{len(weights)} given vectors of weights"
+    return f" Utilities are for {given}."
 
 
 def discount_note(discounted: bool | None, distances_are_discounted: object) -> str:

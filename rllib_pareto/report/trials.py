@@ -11,6 +11,8 @@ from rllib_pareto.pareto.front import Front
 from rllib_pareto.report import traffic
 from rllib_pareto.report.text import UNKNOWN_EPISODES
 
+_PICKING_STEPS = "rollout_steps_lifetime"
+
 
 @dataclasses.dataclass
 class Trial:
@@ -25,6 +27,7 @@ class Trial:
     episodes: int | None = None  # behind each point of `saved_front`
     is_agent: bool = False  # whether the export holds a chosen trade-off
     notes: list[str] = dataclasses.field(default_factory=list)  # what was wrong with its files
+    picking_steps: dict[int, int] = dataclasses.field(default_factory=dict)  # so far, by env steps
 
     @property
     def env_steps(self) -> int:
@@ -34,6 +37,19 @@ class Trial:
     def front(self) -> Front:
         """The latest."""
         return self.history[self.env_steps]
+
+    def picking_steps_at(self, env_steps: int) -> int:
+        """The steps that had picked and scored policies by then, as last logged."""
+        if self.picking_steps:
+            return max(
+                (spent for steps, spent in self.picking_steps.items() if steps <= env_steps), default=0
+            )
+        if self.saved_front or any(len(front) > 1 for front in self.history.values()):
+            raise ValueError(
+                f"{self.folder} does not record the steps that picked its policies. Give the trial's folder, "
+                "which has its results, or leave out count_picking (--count-picking)."
+            )
+        return 0  # a stock algorithm has one policy, and so picks none
 
     @property
     def env(self) -> str:
@@ -128,7 +144,10 @@ def trial_of_results(
         logged = {steps: {**units, **each} for steps, each in logged.items()}
     history = {steps: _logged_front(each) for steps, each in logged.items()}
     headline = last.get("headline_metric", usual_headline_metric(history[max(history)]))
-    return Trial(folder or Location.of("."), algorithm, config, last["gamma"], history, headline)
+    picking = {steps: each[_PICKING_STEPS] for steps, each in logged.items() if _PICKING_STEPS in each}
+    return Trial(
+        folder or Location.of("."), algorithm, config, last["gamma"], history, headline, picking_steps=picking
+    )
 
 
 def require_one_task(trials: Sequence[Trial]) -> None:

@@ -28,6 +28,7 @@ from rllib_pareto.inference import export, loading
 from rllib_pareto.inference.agent import Agent, choose
 from rllib_pareto.inference.pretrained import PREFIX
 from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.selection import Utility
 from rllib_pareto.rllib import format_1
 from rllib_pareto.rllib.batches import DISCOUNTS, default_discounts
 from rllib_pareto.rllib.distribution import HypervolumeDistribution
@@ -109,6 +110,7 @@ class ParetoPolicy(Policy):
         target: ArrayLike | Mapping[str, float] | None = None,
         *,
         weights: ArrayLike | Mapping[str, float] | None = None,
+        utility: Utility | None = None,
         maximize: str | None = None,
         minimize: str | None = None,
         index: int | None = None,
@@ -117,12 +119,14 @@ class ParetoPolicy(Policy):
     ) -> Agent:
         """An agent for the point that best meets the request; `compute_actions` then follows it too.
 
-        Give one goal: the point nearest to `target`, the best weighted sum, the best in one objective or
-        metric, or a row of the front. Bounds name objectives or metrics.
+        Give one goal: the point nearest to `target`, the best weighted sum, the highest `utility` of its
+        mean return, the best in one objective or metric, or a row of the front. Bounds name objectives or
+        metrics.
         """
         goal = {
             "target": target,
             "weights": weights,
+            "utility": utility,
             "maximize": maximize,
             "minimize": minimize,
             "index": index,

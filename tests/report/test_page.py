@@ -135,3 +135,15 @@ def test_a_discounted_known_front_is_drawn_beside_discounted_returns(tmp_path):
     page = write_report(tmp_path, tmp_path / "report.html", reference_front=[[2, 2]]).read_text()
     assert [trace["x"] for trace in section_data(page)["fronts"][0]["data"]] == [[2], [2]]
     assert "Returns are discounted by 0.5" in page
+
+
+def test_an_outside_front_is_shown_and_cannot_be_chosen(browser, tmp_path):
+    logged(tmp_path / "A_0", {1: [[1, 2]]})
+    others = {"<b>theirs</b>": [[[9, 1]], [[8, 1]]]}
+    with opened(browser, write_report(tmp_path, tmp_path / "report.html", others=others)) as page:
+        expect(page.locator(".front .legendtext")).to_have_text(["A", "<b>theirs</b>"])
+        expect(page.locator(".curves .legendtext")).to_have_text(["A", "<b>theirs</b>"])
+        expect(page.locator(".curves .xtitle")).to_have_text("env steps without those that picked policies")
+        click(page, 1, 0)
+        expect(page.locator(".hovertext")).to_contain_text("a: 9")
+        expect(page.locator(".values dd")).to_have_text(["1", "2"])

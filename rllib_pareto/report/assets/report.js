@@ -62,7 +62,9 @@ function setUp(section) {
   menu.onchange = () => choose(Number(menu.value));
   charts.forEach((chart, i) => {
     Plotly.newPlot(chart, [...data.fronts[i].data, { ...HIGHLIGHT }], data.fronts[i].layout, OPTIONS);
-    chart.on("plotly_click", (event) => choose(event.points[0].customdata));
+    chart.on("plotly_click", ({ points: [{ customdata }] }) => {
+      if (customdata in data.choices) choose(customdata); // an outside front's points have no policy to choose
+    });
   });
   Plotly.newPlot(find(".curves"), data.curves.data, data.curves.layout, OPTIONS);
   choose(data.first);
