@@ -20,7 +20,6 @@ from rllib_pareto.report.groups import group_runs
 from rllib_pareto.report.merging import headline_row
 from rllib_pareto.report.reading import read_trials
 from rllib_pareto.report.text import (
-    NO_FIGURE,
     discount_note,
     error_text,
     figure_text,
@@ -83,7 +82,7 @@ class Comparison:
         text = self.table[["group", "runs"]].astype(str)
         for name in self.indicators:
             text[name] = [
-                (NO_FIGURE if np.isnan(mean) else figure_text(mean))
+                ("n/a" if np.isnan(mean) else figure_text(mean))
                 + ("" if np.isnan(half) else f" {plus_minus} {error_text(half)}")
                 for mean, half in zip(self.table[name], self.table[f"{name}_ci"], strict=True)
             ]

@@ -6,7 +6,6 @@ from rllib_pareto.pareto.front import Front
 
 # Files from before fronts said which episodes scored them.
 UNKNOWN_EPISODES = "episodes that may also have picked the points"
-NO_FIGURE = "n/a"
 
 
 def figure_text(value: float) -> str:

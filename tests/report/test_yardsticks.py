@@ -84,7 +84,7 @@ def test_the_best_is_bold_and_significantly_worse_means_are_marked(ours):
         r"Method & Runs & Env steps & Hypervolume $\uparrow$ \\",
         r"\midrule",
         r"A & 2 & 10 $\pm$ 0 & \textbf{21 $\pm$ 13} \\",
-        r"far & 2 & -- & 1.5 $\pm$ 13$^\dagger$ \\",
+        r"far & 2 & -- & 2 $\pm$ 13$^\dagger$ \\",
         r"near & 2 & -- & 19 $\pm$ 13 \\",
         r"lone & 1 & -- & 1 \\",
     ]
