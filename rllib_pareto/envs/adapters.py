@@ -9,6 +9,7 @@ import numpy as np
 
 from rllib_pareto.core.process import seed_global_generators
 from rllib_pareto.core.spaces import Flattener, env_action, first_action
+from rllib_pareto.envs.parallel import ParallelWrapper, wrap_if_pettingzoo
 from rllib_pareto.envs.rewards import VECTOR_REWARD
 
 SINGLE_AGENT = "default_agent"
@@ -76,6 +77,8 @@ class EnvAdapter:
 
     def layers(self) -> list[Any]:
         """The wrappers from the outside in, and then the env itself."""
+        if isinstance(self.env, ParallelWrapper):  # not all of PettingZoo's wrappers pass attributes on
+            return [self.env, self.env.env, self.env.env.unwrapped]
         layers = [self.env]
         while isinstance(layers[-1], gym.Wrapper):
             layers.append(layers[-1].env)
@@ -226,6 +229,7 @@ def is_multi_agent(env: Any) -> bool:
 
 
 def adapt(env: Any, name: str) -> EnvAdapter:
+    env = wrap_if_pettingzoo(env)
     if getattr(env, "is_stock_wrapper", False):
         env = env.env
     if own := vars(type(env)).get("adapter_class"):  # not inherited, since a subclass may have its own step

@@ -1,6 +1,7 @@
 """Finding and building an env from its name, import path or class."""
 
 import functools
+import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
@@ -12,10 +13,13 @@ from rllib_pareto import registry
 from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.envs import catalogue
 from rllib_pareto.envs.adapters import EnvAdapter, adapt, is_multi_agent
+from rllib_pareto.envs.parallel import is_pettingzoo_class, wrap_if_pettingzoo
 from rllib_pareto.envs.stock import StockEnv
 from rllib_pareto.pareto.names import unknown_name
 
-Creator = Callable[[Any], Any]
+Creator = Callable[..., Any]
+
+_CONFIG_NAMES = ("config", "env_config", "cfg")
 
 
 class _EnvConfig(dict):
@@ -33,8 +37,29 @@ def _context(env_config: Mapping[str, Any] | None) -> Any:
     return _EnvConfig(env_config or {})
 
 
+def _takes_keywords(creator: Creator) -> bool:
+    """RLlib's envs take their config as one dict, and PettingZoo's as keywords."""
+    first = next(iter(inspect.signature(creator).parameters.values()), None)
+    if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
+        return True
+    is_pettingzoo = is_pettingzoo_class(creator) or getattr(creator, "__name__", "") == "parallel_env"
+    return is_pettingzoo and first.name not in _CONFIG_NAMES
+
+
+def _create(creator: Creator, env_config: Mapping[str, Any]) -> Any:
+    if not _takes_keywords(creator):
+        return creator(env_config)
+    options = {key: value for key, value in env_config.items() if key != "reward_weights"}
+    signature = inspect.signature(creator)
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        raise ValueError(f"env_config must hold the env's keywords, {signature}, but: {error}.") from error
+    return creator(**options)
+
+
 def create_for_stock(creator: Creator, env_config: Mapping[str, Any]) -> Any:
-    env = creator(env_config)
+    env = wrap_if_pettingzoo(_create(creator, env_config))
     if getattr(env, "has_scalar_reward", False):
         return env
     if is_multi_agent(env):
@@ -76,7 +101,11 @@ def _creator(env: Any, create_named: Callable[[str, Any], Any]) -> Creator:
         try:
             return pkgutil.resolve_name(env)
         except (ImportError, AttributeError, ValueError) as error:
-            raise ValueError(f"Cannot import the env {env!r} (module:factory): {error}") from error
+            is_extra = (
+                isinstance(error, ModuleNotFoundError) and str(error.name).split(".")[0] == "pettingzoo"
+            )
+            remedy = ". Run: pip install 'rllib-pareto[pettingzoo]'" if is_extra else ""
+            raise ValueError(f"Cannot import the env {env!r} (module:factory): {error}{remedy}") from error
     raise unknown_name("env", env, [*catalogue.builtin_names(), *registry.user_envs])
 
 
@@ -88,4 +117,4 @@ def make_env(name: Any, env_config: Mapping[str, Any] | None = None) -> Any:
 def make_adapter(env: Any, env_config: Mapping[str, Any] | None) -> EnvAdapter:
     creator = _creator(env, catalogue.create_without_ray)
     with GlobalGenerators():  # an env that draws its map from `np.random` must be the same in every copy
-        return adapt(creator(_context(env_config)), env_name(env))
+        return adapt(_create(creator, _context(env_config)), env_name(env))

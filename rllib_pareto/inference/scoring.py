@@ -13,6 +13,7 @@ from rllib_pareto.core.joint_policy import JointPolicy
 from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
 from rllib_pareto.envs import catalogue, creation
 from rllib_pareto.envs.adapters import EnvAdapter, adapt, is_multi_agent
+from rllib_pareto.envs.parallel import is_pettingzoo_class
 from rllib_pareto.envs.probe import never_ends
 from rllib_pareto.evaluation.rollouts import for_scoring, play_seeds, useful_copies
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
@@ -63,7 +64,11 @@ def _open(
     run = solution.run
     if isinstance(env, EnvAdapter):
         return [env]
-    if isinstance(env, gym.Env) or (is_multi_agent(env) and not callable(env)):
+    if (
+        isinstance(env, gym.Env)
+        or is_pettingzoo_class(type(env))
+        or (is_multi_agent(env) and not callable(env))
+    ):
         return [_fitted(adapt(env, type(getattr(env, "unwrapped", env)).__name__), run.env, False)]
     if env is not None:
         envs = [_fitted(creation.make_adapter(env, env_config), run.env, False)]
