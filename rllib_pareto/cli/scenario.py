@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer(help="List, download, generate and check traffic scenarios.", no_args_is_help=True)
+from rllib_pareto.cli.counts import from_counts
+
+app = typer.Typer(help="List, download, generate, convert and check traffic scenarios.", no_args_is_help=True)
 
 SCENARIO_HELP = "A data set's name, a folder with a roadnet and a flow, or a CityFlow config file."
 
@@ -68,6 +70,9 @@ def generate(
     from rllib_pareto.traffic.scenario.generator import Grid, write_scenario
 
     typer.echo(f"Wrote {write_scenario(read_options(options, Grid, 'scenario'), folder)}")
+
+
+app.command("from-counts")(from_counts)
 
 
 @app.command()

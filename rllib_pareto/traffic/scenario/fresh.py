@@ -14,7 +14,8 @@ class Resampled:
         self._demand, self._seconds, self._trips = demand, seconds, demand.trips(1.0, seconds)
 
     def draw(self, random: np.random.Generator) -> TravelDemand:
-        return self._demand.redrawn(self._trips["flow"], resampled_times(self._trips, random, self._seconds))
+        times = resampled_times(self._trips["step"], random, self._seconds)
+        return self._demand.redrawn(self._trips["flow"], times)
 
 
 class Regenerated:

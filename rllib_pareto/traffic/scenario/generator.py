@@ -1,7 +1,7 @@
 """Seeded grid scenarios, in CityFlow's file formats."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -26,7 +26,7 @@ _GREENS = [
     *([(heading, turn), (heading + 2, turn)] for turn in (_STRAIGHT, _LEFT) for heading in (EAST, NORTH)),
     *([(heading, _STRAIGHT), (heading, _LEFT)] for heading in (EAST, WEST, NORTH, SOUTH)),
 ]
-_LANE_WIDTH = 3.5
+LANE_WIDTH = 3.5
 
 
 class Grid(msgspec.Struct, frozen=True):
@@ -88,7 +88,7 @@ def _point(grid: Grid, cell: Cell) -> formats.Point:
 
 
 def _road(grid: Grid, cell: Cell, heading: int) -> formats.Road:
-    end, lanes = _next(cell, heading), [formats.RoadLane(_LANE_WIDTH, grid.speed_limit)] * 3 * grid.lanes
+    end, lanes = _next(cell, heading), [formats.RoadLane(LANE_WIDTH, grid.speed_limit)] * 3 * grid.lanes
     points = [_point(grid, cell), _point(grid, end)]
     return formats.Road(_road_id(cell, heading), _node_id(cell), _node_id(end), points, lanes)
 
@@ -102,22 +102,37 @@ def _movement(grid: Grid, cell: Cell, heading: int, turn: int) -> formats.RoadLi
     return formats.RoadLink(_TURNS[turn], start, end, links)  # type: ignore[arg-type]
 
 
+def signalised_intersection(
+    node: formats.Boundary,
+    most_lanes: int,
+    links: list[formats.RoadLink],
+    always_green: list[int],
+    greens: list[list[int]],
+) -> formats.Intersection:
+    """Its light has a clearance phase and then the greens, which list positions in `links`."""
+    phases = [formats.Phase(30.0, sorted(always_green + green)) for green in greens]
+    return formats.Intersection(
+        node.id,
+        node.point,
+        node.roads,
+        node.virtual,
+        width=most_lanes * LANE_WIDTH + 4.5,
+        road_links=links,
+        traffic_light=formats.TrafficLight([formats.Phase(5.0, always_green), *phases]),
+    )
+
+
 def _node(grid: Grid, cell: Cell, roads: list[str]) -> formats.Boundary:
     if not grid.is_signalised(cell):
         return formats.Boundary(_node_id(cell), _point(grid, cell), roads, virtual=True)
     movements = list(product(_STEPS, _TURNS))
     rights = [index for index, (_, turn) in enumerate(movements) if turn == _RIGHT]
-    greens = [
-        formats.Phase(30.0, sorted(rights + [movements.index(pair) for pair in green])) for green in _GREENS
-    ]
-    return formats.Intersection(
-        _node_id(cell),
-        _point(grid, cell),
-        roads,
-        virtual=False,
-        width=3 * grid.lanes * _LANE_WIDTH + 4.5,
-        road_links=[_movement(grid, cell, *movement) for movement in movements],
-        traffic_light=formats.TrafficLight([formats.Phase(5.0, rights), *greens]),
+    return signalised_intersection(
+        formats.Boundary(_node_id(cell), _point(grid, cell), roads, virtual=False),
+        most_lanes=3 * grid.lanes,
+        links=[_movement(grid, cell, *movement) for movement in movements],
+        always_green=rights,
+        greens=[[movements.index(pair) for pair in green] for green in _GREENS],
     )
 
 
@@ -152,12 +167,16 @@ def _route(grid: Grid, cell: Cell, heading: int, random: np.random.Generator) ->
     return tuple(route)
 
 
+def single_trip(route: tuple[str, ...], time: int, speed_limit: float) -> formats.Flow:
+    car = formats.Vehicle(5.0, 2.0, 2.5, speed_limit, 2.0, 2.0, 2.0, 4.5, 4.5)
+    return formats.Flow(car, route, 2.0, time, time)
+
+
 @lru_cache(maxsize=16)
 def generate_flow(grid: Grid) -> Document:
     random = np.random.default_rng(grid.seed)
-    car = formats.Vehicle(5.0, 2.0, 2.5, grid.speed_limit, 2.0, 2.0, 2.0, 4.5, 4.5)
     flows = [
-        formats.Flow(car, _route(grid, cell, heading, random), 2.0, time, time)
+        single_trip(_route(grid, cell, heading, random), time, grid.speed_limit)
         for cell, heading in grid.roads()
         if not grid.is_signalised(cell)
         for time in arrival_times(grid, heading, random).tolist()
@@ -167,15 +186,20 @@ def generate_flow(grid: Grid) -> Document:
 
 
 def write_scenario(grid: Grid, folder: Path) -> Path:
-    """Write a roadnet, a flow and a config that CityFlow loads too. Returns the config's path."""
+    return write_files(folder, generate_roadnet(grid).content, generate_flow(grid).content, {})
+
+
+def write_files(folder: Path, roadnet: bytes, flow: bytes, more: Mapping[str, bytes]) -> Path:
+    """Write a roadnet, a flow, `more` by name, and a config that CityFlow loads too. Returns its path."""
     prefix = f"{folder.absolute()}/"
     config = formats.Config(
         1.0, 0, prefix, "roadnet.json", "flow.json", True, False, False, "replay_roadnet.json", "replay.txt"
     )
     files = {
-        folder / config.roadnet_file: generate_roadnet(grid).content,
-        folder / config.flow_file: generate_flow(grid).content,
+        folder / config.roadnet_file: roadnet,
+        folder / config.flow_file: flow,
         folder / "config.json": msgspec.json.format(msgspec.json.encode(config)),
+        **{folder / name: content for name, content in more.items()},
     }
     for path in filter(Path.exists, files):
         raise FileExistsError(f"{path} exists already. Choose another folder.")

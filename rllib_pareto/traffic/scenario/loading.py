@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from rllib_pareto.traffic.files.options import read_options
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.roads import RoadNetwork
 from rllib_pareto.traffic.scenario import datasets
+from rllib_pareto.traffic.scenario.counts.sheet import is_sheet
 from rllib_pareto.traffic.scenario.generator import Grid, generate_flow, generate_roadnet
 from rllib_pareto.traffic.scenario.resampling import resample
 
@@ -97,7 +99,14 @@ def load_config(path: Path) -> tuple[Scenario, formats.Config, Path]:
 
     That is the working directory, as in CityFlow, or else the nearest folder above the config that fits.
     """
-    config = formats.read_config(Document.read(path))
+    document = Document.read(path)
+    if is_sheet(document):
+        raise ValueError(
+            f"{path} is a sheet, not a scenario. If it holds turning counts, convert it with "
+            f"`rllib-pareto scenario from-counts {shlex.quote(str(path))} --out DIR`, "
+            "and give DIR as the scenario."
+        )
+    config = formats.read_config(document)
     roadnet, flow = config.dir + config.roadnet_file, config.dir + config.flow_file
     base = next((base for base in (Path(), *path.absolute().parents) if (base / roadnet).is_file()), None)
     if base is None:

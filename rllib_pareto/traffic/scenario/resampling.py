@@ -10,9 +10,9 @@ from rllib_pareto.traffic.network.demand import TravelDemand
 WINDOW_SECONDS = 300
 
 
-def resampled_times(trips: np.ndarray, random: np.random.Generator, seconds: int) -> np.ndarray:
-    """For trips in steps of a second, a new second for each within its own five minutes."""
-    window_starts = trips["step"] // WINDOW_SECONDS * WINDOW_SECONDS
+def resampled_times(times: np.ndarray, random: np.random.Generator, seconds: int) -> np.ndarray:
+    """For each of these whole seconds, a new one within its own five minutes."""
+    window_starts = times // WINDOW_SECONDS * WINDOW_SECONDS
     return random.integers(window_starts, np.minimum(window_starts + WINDOW_SECONDS, seconds))
 
 
@@ -23,7 +23,7 @@ def resample(demand: TravelDemand, seed: int, seconds: int) -> Document:
     """
     trips = demand.trips(1.0, seconds)
     limits.require_at_most(len(trips), limits.LISTED_VEHICLES, f"{demand.name}: vehicles to resample")
-    times = resampled_times(trips, np.random.default_rng(seed), seconds)
+    times = resampled_times(trips["step"], np.random.default_rng(seed), seconds)
     flows = [
         msgspec.structs.replace(demand.flows[flow], interval=2.0, start_time=time, end_time=time)
         for time, flow in sorted(zip(times.tolist(), trips["flow"].tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""From a sheet of turning counts at one junction to a scenario."""
