@@ -51,6 +51,7 @@ def read(tmp_path):
         TEE.replace("1200", '"1,200"'),
         TEE.replace(",", ";").replace("1200", "1.200").replace("80", "80,0"),
         TEE.replace("420", "4.2E+02"),
+        TEE.replace("left", "Left veh/hour").replace("west", "# east,1,2,3\nWest (Mill Lane)"),
         f"{HEADER}\nnorth,0.000,1200.000,80.000\nsouth,100.000,420.000,0.000\nwest,70.000,0.000,50.000\n",
         ",Right turn (veh/h),Thru,Left,Total\nEB,50,0,70,120\n"
         "Northbound,0,420,100,520\nfrom north,80,1 200,0,1280\n",
@@ -76,6 +77,7 @@ def test_however_it_is_saved_a_sheet_says_the_same(read, sheet):
         (TEE.replace("420", "-420"), "line 3: '-420' is not a count"),
         (TEE.replace("420", "#REF!"), "line 3: '#REF!' is not a count"),
         (TEE.replace("west", "Main St"), "line 4: 'Main St' is not an approach"),
+        (TEE.replace("west", "#REF!"), "line 4: '#REF!' is not an approach"),
         (TEE.replace("approach", "direction"), "comes from or where it goes"),
         (
             TEE.replace("north,0", "north,5"),

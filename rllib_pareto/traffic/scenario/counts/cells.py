@@ -21,7 +21,7 @@ _COLUMNS = {
 }
 _SIDES = {name: side for side in SIDES for name in (side, side[0])}
 _HEADINGS = {name: side for side in SIDES for name in (f"{side}bound", f"{side} bound", f"{side[0]}b")}
-_FILLERS = {"turn", "turns", "turning", "veh", "vehicles", "vph", "h", "hr", "per"}
+_FILLERS = {"turn", "turns", "turning", "veh", "vehicles", "vph", "h", "hr", "hour", "per"}
 _TOTALS = {"total", "totals", "subtotal", "sum", "phf"}
 _CLOCK = re.compile(r"(?<![\d.:])(\d{1,2})[:.h]([0-5]\d)(?::[0-5]\d)?(?![.:]?\d)\s*(?:([ap])\.?m\b)?")
 _BARE_CLOCKS = re.compile(r"(\d\d)([0-5]\d)(?:\W+(\d\d)([0-5]\d))?")
@@ -43,7 +43,8 @@ def is_total(cell: str) -> bool:
 
 
 def column_name(cell: str) -> str | None:
-    text = " ".join(word for word in _words(cell) if word not in _FILLERS)
+    words = _words(cell)
+    text = " ".join([word for word in words if word not in _FILLERS] or words)
     return next((name for name, spellings in _COLUMNS.items() if text in spellings), None)
 
 

@@ -17,6 +17,7 @@ from rllib_pareto.traffic.scenario.counts.records import TURNS
 
 _DELIMITERS = ",;\t| "
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_COMMENT = re.compile(r"#(?![A-Z0-9/#]+[!?]?$)")  # but not a spreadsheet's error, such as #REF!
 _HEAD_BYTES = 4096
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -107,7 +108,7 @@ def _entries(table: _Table) -> Iterator[_Entry]:
             continue
         filled = [cell for cell in row if not cells.is_blank(cell)]
         named = {name: row[place] if place < len(row) else "" for name, place in columns.items()}
-        if not filled or filled[0].startswith("#"):
+        if not filled or _COMMENT.match(filled[0]):
             continue
         has_number = any(re.match(r"[+-]?\d", named.get(turn, "")) for turn in TURNS)
         if not (has_number or cells.side(_label(named))):
