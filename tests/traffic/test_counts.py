@@ -128,7 +128,8 @@ def test_times_of_day(label, minutes):
         "Total,N,0,90,3\n,S,9,0,0\n",
         f"{HEADER},start,end\nN,0,30,3,7:00,7:15\n,0,60,0,7:15,7:30\nS,0,0,0,7:00,7:15\n,9,0,0,7:15,7:30\n"
         "W,0,0,6,7:00,7:15\n,0,0,6,7:15,7:30\n",
-        f"7:00\n{HEADER}\nN,0,30,3\nS,0,0,0\nW,0,0,6\n\n7:15\n{HEADER}\nN,0,60,0\nS,9,0,0\nW,0,0,6\n",
+        f"7:00\n{HEADER}\nN,0,30,3\nS,0,0,0\nW,0,0,6\n\n7:15\n{HEADER}\nN,0,60,0\nS,9,0,0\nW,0,0,6\n"
+        "Totals\nN,0,90,3\nS,9,0,0\nW,0,0,12\n",
     ],
 )
 def test_periods_follow_one_another(read, sheet):

@@ -34,7 +34,8 @@ def _by_period(rows: Sequence[Row]) -> dict[str, dict[str, Row]]:
             raise ValueError(
                 f"the period {label!r} has no row for the {side}. Add it, with zeros if nothing came"
             )
-    return periods
+    # A block of totals would count its vehicles twice.
+    return {label: listed for label, listed in periods.items() if not cells.is_total(label)} or periods
 
 
 def _lengths(labels: Sequence[str]) -> list[int]:
