@@ -78,6 +78,11 @@ def weight_vectors(items: list[str] | None) -> list[list[float] | dict[str, floa
     return [vector(item, "--weights") for item in items] if items else None
 
 
+def _matching_files(pattern: str) -> list[Path]:
+    path = Path(pattern).expanduser()
+    return [path] if path.is_file() else sorted(filter(Path.is_file, map(Path, glob.glob(str(path)))))
+
+
 def named_files(items: list[str] | None) -> dict[str, list[Path]]:
     """From items such as `GPI-LS=gpi/seed*.csv`. A file without a name goes by its stem."""
     files: dict[str, list[Path]] = {}
@@ -85,13 +90,8 @@ def named_files(items: list[str] | None) -> dict[str, list[Path]]:
         # Both a name and a path may hold "=", as Tune's folders and our groups do.
         splits = [("", item), *((item[:i], item[i + 1 :]) for i, letter in enumerate(item) if letter == "=")]
         for name, pattern in splits:
-            path = Path(pattern).expanduser()
-            if (
-                found := [path]
-                if path.is_file()
-                else sorted(filter(Path.is_file, map(Path, glob.glob(str(path)))))
-            ):
-                files.setdefault(name.strip() or path.stem, []).extend(found)
+            if found := _matching_files(pattern):
+                files.setdefault(name.strip() or Path(pattern).stem, []).extend(found)
                 break
         else:
             raise ValueError(f"--other needs NAME=FILE, but {item!r} names no file that exists.")

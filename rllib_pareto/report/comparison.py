@@ -192,6 +192,8 @@ def compare_trials(
                 f"{name!r} names both a group of trials and one of the others. Rename the latter."
             )
         last[name] = [(np.nan, returns_of(front, discounted)) for front in fronts]
+        # It warns if the volume is 0, as it is for costs that were not negated.
+        Front.concatenate([front for _, front in last[name]]).hypervolume(reference)
 
     metric = next((trial.headline_metric for trial in trials if trial.headline_metric), None)
     # Under `discounted` the points are the discounted returns already.

@@ -104,9 +104,9 @@ def test_runs_that_never_vary_tie_or_differ_for_certain(ours):
 
 
 def test_latex_has_true_numbers_and_names_that_stay_text(ours):
-    text = compare(ours, others={"*50%\n}": [[-2e-7, -1]]}, weights=[1, 0]).to_latex(
-        ["expected_utility"], True
-    )
+    with pytest.warns(UserWarning, match="The hypervolume is 0"):
+        comparison = compare(ours, others={"*50%\n}": [[-2e-7, -1]]}, weights=[1, 0])
+    text = comparison.to_latex(["expected_utility"], caption=True)
     assert r"{*}50\% \} & 1 & $-$2$\times 10^{-7}$ \\" in text
     assert r"\caption{Means over runs with 95\%" in text
     assert r"The returns of {*}50\% \} are" in text
