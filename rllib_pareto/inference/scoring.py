@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.joint_policy import JointPolicy
 from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
 from rllib_pareto.envs import catalogue, creation
 from rllib_pareto.envs.adapters import EnvAdapter, adapt, is_multi_agent
+from rllib_pareto.envs.parallel import is_pettingzoo_class
 from rllib_pareto.envs.probe import never_ends
 from rllib_pareto.evaluation.rollouts import for_scoring, play_seeds, useful_copies
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
@@ -62,7 +64,11 @@ def _open(
     run = solution.run
     if isinstance(env, EnvAdapter):
         return [env]
-    if isinstance(env, gym.Env) or (is_multi_agent(env) and not callable(env)):
+    if (
+        isinstance(env, gym.Env)
+        or is_pettingzoo_class(type(env))
+        or (is_multi_agent(env) and not callable(env))
+    ):
         return [_fitted(adapt(env, type(getattr(env, "unwrapped", env)).__name__), run.env, False)]
     if env is not None:
         envs = [_fitted(creation.make_adapter(env, env_config), run.env, False)]
@@ -87,6 +93,7 @@ def evaluate(
 
     `env` is an env, a name or a factory. By default it is the one that scored the front, and `env_config`
     then overrides keys of its config. Episodes end at the env's own limit, or else at the one trained with.
+    The result's `episode_returns` has the shape (points, episodes, objectives).
     """
     if episodes < 1 or seed < 0:
         raise ValueError(f"episodes must be at least 1 and seed at least 0, not {episodes} and {seed}.")
@@ -111,4 +118,6 @@ def evaluate(
                 raise never_ends(envs[0].name)
     front = summarise(outcomes, info.objectives, info.ref_point, info.units)
     front.scored_on = f"{episodes} episode{'s' * (episodes > 1)} from seed {seed}"
+    front.episode_returns = np.array([[episode.total for episode in each] for each in outcomes])
+    front.episode_discounted = np.array([[episode.discounted for episode in each] for each in outcomes])
     return front
