@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 _EXPERIMENT_FILE = "train.yaml"
 _EXPERIMENT = """\
 # Trades delay against stops at the counted junction. A longer run finds a better front.
-run: PDQN
+run: ParetoES
 stop: {{time_total_s: 60}}
 config:
   env: CityFlowSingle
   env_config:
     scenario: .
     episode_seconds: {seconds}
+  initial_policy: pretrained:signals
   seed: 0
 """
 

@@ -38,16 +38,17 @@ def output_count(space: Any) -> int:
 
 def _in_box(space: spaces.Box, outputs: np.ndarray) -> np.ndarray:
     """Outputs from -1 to 1 span the bounds. Clipping, unlike squashing, can reach the bounds themselves."""
-    is_bounded = space.bounded_below & space.bounded_above
-    low, high = np.where(is_bounded, space.low, -1.0), np.where(is_bounded, space.high, 1.0)
-    values = np.clip((high + low) / 2 + (high - low) / 2 * outputs, space.low, space.high)
+    low, high = np.where(space.bounded_below & space.bounded_above, [space.low, space.high], 0).astype(float)
+    values = np.clip(
+        (high + low) / 2 + np.where(high > low, (high - low) / 2, 1.0) * outputs, space.low, space.high
+    )
     return (values if space.dtype is None or space.dtype.kind == "f" else np.rint(values)).astype(space.dtype)
 
 
 def to_action(space: Any, outputs: np.ndarray) -> Any:
     """`outputs` has `output_count(space)` entries."""
     if isinstance(space, spaces.Discrete):
-        return int(space.start + outputs.argmax())
+        return int(space.start) + int(outputs.argmax())
     if isinstance(space, spaces.Box):
         return _in_box(space, outputs.reshape(space.shape))
     if isinstance(space, spaces.MultiBinary):

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +122,7 @@ def _initial_model(source: str, module_id: str) -> SearchModel:
     is_path = not (is_pretrained(source) or "://" in source)
     solution, _ = load_solution(broadcast.base_folder() / Path(source).expanduser() if is_path else source)
     models = (solution.models(row) for row in range(len(solution.front)))
-    own = (each.get(module_id, next(iter(each.values()))) for each in models)
+    own: Iterator[Any] = (each.get(module_id, next(iter(each.values()))) for each in models)
     searched = [model.searched for model in own if getattr(model, "is_searching", False)]
     if not searched:
         raise ValueError(

@@ -20,7 +20,7 @@ _AVERAGED_SHARE = 0.125  # the policies on offer average over about this share o
 _PAIRS_PER_BLEND, _MOST_BLENDS = 300, 17
 _SEEDS = 2**31
 _SCALE_RATE = 0.05
-_MUTATION_SIZES = (0.5, 16.0)  # times the usual noise
+_LEAST_MUTATION, _MOST_MUTATION = 0.5, 16.0  # times the usual noise
 
 
 class Trial(NamedTuple):
@@ -116,7 +116,7 @@ class Population:
             self.generation % len(self.grid),
             *range(len(self.grid), len(self.grid) + len(self.elites)),
         ]
-        sizes = np.exp(rng.uniform(*np.log(_MUTATION_SIZES), mutants))
+        sizes = _LEAST_MUTATION * (_MOST_MUTATION / _LEAST_MUTATION) ** rng.random(mutants)
         drawn = zip(rng.choice(parents, mutants), rng.integers(_SEEDS, size=mutants), sizes, strict=True)
         unscored = parents if self.elites.are_replayed else parents[:1]
         return [

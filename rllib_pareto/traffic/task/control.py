@@ -136,8 +136,8 @@ class SignalControl:
 
         if self._reference_point is None:
             changes = {"evaluation": True, "replay": None, "detector_range": None, "detector_noise": 0}
-            changes["observation"] = "queues"  # the rules read none, and this is the cheapest
-            with closing(SignalControl(msgspec.structs.asdict(self.settings) | changes)) as twin:
+            cheapest = {"observation": "queues"}  # the rules read none
+            with closing(SignalControl(msgspec.structs.asdict(self.settings) | changes | cheapest)) as twin:
                 self._reference_point = below_the_rules(twin)
         return list(self._reference_point)
 
