@@ -79,7 +79,7 @@ class Model:
             supported = " or ".join(kind.__name__ for kind in self.action_spaces)
             raise ValueError(
                 f"{self.env.name!r} has the actions {space}, but {self.spec.name} needs {supported} ones. "
-                "Wrap the env so that it offers those."
+                "Wrap the env so that it offers those, or use ParetoES."
             )
         count = int(space.n) if isinstance(space, gym.spaces.Discrete) else 0
         if count > MAX_ACTIONS:

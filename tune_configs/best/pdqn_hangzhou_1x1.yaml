@@ -1,12 +1,11 @@
-# PDQN on a real intersection, under the thesis's protocol. It downloads hangzhou_1x1, and is scored on the
-# hour that it trains on.
-# Expected: a best travel time under 107 s; docs/benchmarks.md has the runs.
-# Time: about 5 CPU-minutes.
+# PDQN on a real intersection. It downloads hangzhou_1x1, and is trained, picked and scored on separate fresh
+# traffic.
+# Expected: a best travel time about a seventh below the best rule's; docs/benchmarks.md has the runs.
+# Time: about 90 seconds.
 run: PDQN
-stop: {num_env_steps_sampled_lifetime: 126_000}
+stop: {time_total_s: 90}
 config:
   env: CityFlow
   env_config:
     scenario: hangzhou_1x1
-    protocol: thesis
   seed: 100

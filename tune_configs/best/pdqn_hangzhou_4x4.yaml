@@ -1,15 +1,12 @@
-# One PDQN policy for 16 intersections, with the thesis's objectives and this data set's usual timing. It
-# downloads hangzhou_4x4, and is scored on the hour that it trains on.
-# Expected: a best travel time of about 315 s; docs/benchmarks.md has the run.
-# Time: about 4 CPU-minutes.
+# One PDQN policy for 16 intersections, under the protocol of the CoLight papers. It downloads hangzhou_4x4,
+# and like them is scored on the hour that it trains on.
+# Expected: a colight_travel_time under Advanced-CoLight's; docs/benchmarks.md has the run.
+# Time: about 150 seconds.
 run: PDQN
-stop: {num_env_steps_sampled_lifetime: 81_600}
+stop: {time_total_s: 150}
 config:
   env: CityFlow
   env_config:
     scenario: hangzhou_4x4
-    protocol: thesis
-    decision_interval: 15
-    clearance: 5
-    phases: 4
+    protocol: colight
   seed: 100
