@@ -102,26 +102,26 @@ def _junction(protocol: str, cpu_seconds: float) -> Iterator[Row]:
 
 def field() -> Iterator[Row]:
     """Travel time on hangzhou_1x1 under `field`, on 20 fresh hours"""
-    return _junction("field", 90)
+    return _junction("field", 80)
 
 
 def thesis() -> Iterator[Row]:
     """Travel time on hangzhou_1x1 under `thesis`: trained on the recorded hour, run on 20 resampled ones"""
-    return _junction("thesis", 120)
+    return _junction("thesis", 80)
 
 
 def thesis_flows() -> Iterator[Row]:
     """The same, trained on 100 other resampled hours and picked on the rules' 10"""
     yield ["Learner", *_COLUMNS]
     flows = {"flows": [{"resample": seed} for seed in range(100)], "validation_flows": _FOR_TUNING}
-    yield ["ParetoES", *_against_the_rule("ParetoES", _JUNCTION, "thesis", 120, **flows)]
+    yield ["ParetoES", *_against_the_rule("ParetoES", _JUNCTION, "thesis", 80, **flows)]
 
 
 def networks() -> Iterator[Row]:
     """PDQN's travel time under `field`, on 10 fresh hours"""
     yield ["Scenario", *_COLUMNS]
     for scenario in _NETWORKS:
-        yield [scenario, *_against_the_rule("PDQN", scenario, "field", 150)]
+        yield [scenario, *_against_the_rule("PDQN", scenario, "field", 130)]
 
 
 def pretrained() -> Iterator[Row]:
@@ -147,7 +147,7 @@ def _swept_rules(scenario: str, hours: int) -> Front:
 def trade_offs() -> Iterator[Row]:
     """PDQN's hypervolume under `field` over that of all swept rules together, on fresh hours; one seed"""
     yield ["Scenario", "Objectives", "Hours", "CPU-s", "Points", "Rules", "Ratio"]
-    for scenario, hours, cpu_seconds in ((_JUNCTION, 10, 120), ("jinan_3x4", 3, 290)):
+    for scenario, hours, cpu_seconds in ((_JUNCTION, 10, 90), ("jinan_3x4", 3, 200)):
         rules = _swept_rules(scenario, hours)
         for objectives in _TRADE_OFFS:
             env_config = _env_config(scenario) | {"objectives": list(objectives)}
@@ -164,12 +164,11 @@ def papers() -> Iterator[Row]:
     """PDQN's `colight_travel_time` on the hour trained on, as the papers report it; one seed"""
     yield ["Protocol", "Scenario", "CPU-s", "PDQN", "Its `travel_time`", "Published", "Lower by"]
     for (protocol, scenario), published in _PUBLISHED.items():
-        cpu_seconds = 290 if protocol == "coordlight" else 150
         run = train(
             "PDQN",
             "CityFlow",
             FIRST_SEED,
-            cpu_seconds=cpu_seconds,
+            cpu_seconds=170,
             env_config=_env_config(scenario, protocol),
         )
         # It is chosen by `travel_time`, which cannot be lowered by keeping vehicles out.

@@ -149,25 +149,22 @@ class ColumnarRunner(EnvRunner, Checkpointable):
 
     def sample_episodes(self, runs: Sequence[tuple[Any, int]]) -> list[FinishedEpisode]:
         """A whole training episode for each preference and seed, with its return after postprocessing."""
-        env, gamma, module_of = self.envs[0], self.setup.env.gamma, self.setup.run.module_of
-        models = {module_id: module.model for module_id, module in self.modules.items()}
-        is_recorded = self._sample_end_hooked or any(each.postprocesses for each in self.policies.values())
-        self._sampler, finished = None, []  # any episode that it had begun is over
+        self._sampler = None  # any episode that it had begun is over
         with GlobalGenerators():
-            for preference, seed in runs:
-                policy, listener = (
-                    JointPolicy(models, module_of, env.agents, preference),
-                    self._listener(env, 0),
-                )
-                recorder = Recorder(models, module_of, env.agents, listener) if is_recorded else None
-                compiled = None if recorder or listener else play_compiled(env, policy, [seed], gamma)
-                (outcome,) = compiled or [play(env, policy, seed, gamma, listener=recorder or listener)]
-                episode = FinishedEpisode(outcome.total.tolist(), outcome.steps, outcome.metrics)
-                self._count(outcome.steps, [episode])
-                finished.append(
-                    episode._replace(total=self._recorded_return(recorder)) if recorder else episode
-                )
-        return finished
+            return [self._whole_episode(i % len(self.envs), *run) for i, run in enumerate(runs)]
+
+    def _whole_episode(self, index: int, preference: Any, seed: int) -> FinishedEpisode:
+        """Its steps are kept only if a user's code asks for them, which rules out compiled code."""
+        env, gamma, module_of = self.envs[index], self.setup.env.gamma, self.setup.run.module_of
+        models = {module_id: module.model for module_id, module in self.modules.items()}
+        policy, listener = JointPolicy(models, module_of, env.agents, preference), self._listener(env, index)
+        is_recorded = self._sample_end_hooked or any(each.postprocesses for each in self.policies.values())
+        recorder = Recorder(models, module_of, env.agents, listener) if is_recorded else None
+        compiled = None if recorder or listener else play_compiled(env, policy, [seed], gamma)
+        (outcome,) = compiled or [play(env, policy, seed, gamma, listener=recorder or listener)]
+        episode = FinishedEpisode(outcome.total.tolist(), outcome.steps, outcome.metrics)
+        self._count(outcome.steps, [episode])
+        return episode._replace(total=self._recorded_return(recorder)) if recorder else episode
 
     def _recorded_return(self, recorder: Recorder) -> list[float]:
         info, batch = self.setup.env, self._postprocessed(recorder.fragments(), recorder.time)

@@ -65,7 +65,7 @@ def test_a_seed_repeats_and_a_restored_run_continues_exactly(name, env, tmp_path
         config["env_config"] = JUNCTION | ({"observation": "queues"} if name in TABULAR else {})
         config |= {"num_steps_sampled_before_learning_starts": 30} if name in DEEP else {}
         config |= {"observation_bins": [[3]]} if name in TABULAR else {}
-    steps = 8_000 if name == "ParetoES" else 300 if env == "CityFlow" else 1_000
+    steps = 16_000 if name == "ParetoES" else 300 if env == "CityFlow" else 1_000
     unbroken = trained(name, env, steps, **config)
     first_half = trained(name, env, steps // 2, **config)
     restored = type(first_half).from_checkpoint(first_half.save_to_path(tmp_path))

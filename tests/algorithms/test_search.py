@@ -66,11 +66,11 @@ ACTIONS = {  # with the least and the largest sum
 }
 
 
-def test_advantages_and_closeness_by_hand():
-    differences = np.array([[1.0, 0], [-2, 0], [100, 4], [0, 0]])
-    # The first objective's typical change is 2, and the second's 4.
-    expected = np.tanh([[1 / 4, -2 / 4, 100 / 4, 0], [0, 0, 4 / 8, 0]])
-    np.testing.assert_allclose(maths.advantages(differences, np.eye(2)), expected)
+def test_votes_and_closeness_by_hand():
+    gains = np.array([1.0, -2, 100, 0])
+    np.testing.assert_allclose(maths.votes(gains, np.ones(4)), np.tanh(gains / 4))  # the typical gain is 2
+    far = np.array([1, 0.1, 0.1, 1])  # and here it is 1
+    np.testing.assert_allclose(maths.votes(gains, far), far * np.tanh(gains / 2))
     closeness = maths.closeness(np.array([[0.0, 0], [2, 2]]), np.zeros((1, 2)), reach=2)
     np.testing.assert_allclose(closeness, [[1], [np.exp(-0.5)]])
 

@@ -16,7 +16,6 @@ class ParetoESSettings(SearchSettings):
         **dict.fromkeys(("lr", "grad_clip"), _NO_GRADIENT),
         **dict.fromkeys(("epsilon", "epsilon_decay", "epsilon_min", "temperature"), _NO_RANDOM_ACTIONS),
         "num_gpus_per_learner": "The work is in the episodes. Add num_env_runners.",
-        "num_envs_per_env_runner": "A runner plays one episode at a time. Add num_env_runners.",
         "rollout_fragment_length": "A generation is whole episodes. Set search_pairs.",
     }
 

@@ -5,19 +5,23 @@ import numpy as np
 _TINY = 1e-12
 
 
-def typical_size(values: np.ndarray) -> np.ndarray:
-    """For each column, the median size of the entries that are not 0. It is 0 if there are none."""
-    return np.array([np.median(np.abs(column[column != 0])) if column.any() else 0.0 for column in values.T])
+def typical_size(values: np.ndarray, closeness: np.ndarray) -> float:
+    """The median size of the pairs' values that are not 0, each counting by its closeness. 0 if none is."""
+    counts = closeness * (values != 0)
+    return (
+        float(np.quantile(np.abs(values), 0.5, weights=counts, method="inverted_cdf"))
+        if counts.any()
+        else 0.0
+    )
 
 
-def advantages(differences: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From -1 to 1: how much better each pair's first episode was, under each row of weights.
+def votes(gains: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """From -1 to 1: how far a policy should follow each pair's noise, from the gains under its weights.
 
-    (pairs, objectives) and (policies, objectives) give (policies, pairs). The squashing keeps one disaster,
-    such as a gridlock, from outvoting all other pairs.
+    The squashing keeps one disaster, such as a gridlock, from outvoting all other pairs. Pairs far away have
+    no say in the typical gain either, since it may be of quite another size there.
     """
-    gains = differences @ weights.T
-    return np.tanh(gains / (2 * typical_size(gains) + _TINY)).T
+    return closeness * np.tanh(gains / (2 * typical_size(gains, closeness) + _TINY))
 
 
 def closeness(policies: np.ndarray, centres: np.ndarray, reach: float) -> np.ndarray:

@@ -12,8 +12,10 @@ from rllib_pareto.core.preferences import GreedyTable, Preference, Weights
 from rllib_pareto.core.search_policy import SearchPolicy
 from rllib_pareto.core.weight_grids import even_grid, mixture
 
-_LEAST_WEIGHT = 0.05  # a cost with no weight at all is left to grow without bound
-_REACH = 2.0  # in units of the noise: how far off a pair may be played and still inform a policy
+_LEAST_WEIGHT = 0.02  # a cost with no weight at all is left to grow without bound
+# In units of the noise: how far off a pair may be played and still inform a policy. With much more, the ends
+# of the front follow the slopes in its middle and overshoot.
+_REACH = 0.7
 _STEP_DECAY = 400  # pairs after which the step has fallen by the square root of 2
 _FULL_STEP_PAIRS = 16  # more pairs in a generation make its step more exact, and no longer
 _AVERAGED_SHARE = 0.125  # the policies on offer average over about this share of the generations so far
@@ -34,14 +36,10 @@ class Trial(NamedTuple):
 
 class Population:
     def __init__(self, model: Any, policy: SearchPolicy) -> None:
-        self.settings, self.seed, env, objectives = (
-            model.settings,
-            model.spec.seed,
-            model.env,
-            model.n_objectives,
-        )
+        self.settings, self.seed = model.settings, model.spec.seed
+        env, objectives = model.env, model.n_objectives
         count = self.settings.search_policies or min(objectives**2 + 1, 3 * objectives + 1)
-        self.grid = even_grid(objectives, count, _LEAST_WEIGHT)  # weights for the returns in units of `scale`
+        self._set_grid(even_grid(objectives, count, _LEAST_WEIGHT))
         self.noise_size = self.settings.search_noise * policy.noise_scale
         self.restart(np.tile(policy.start(np.random.default_rng(self.seed)), (len(self.grid), 1)))
         self.scale = np.zeros(objectives)  # how much the noise changes each return; 0 until it has
@@ -52,7 +50,10 @@ class Population:
         # On a continuing task, the best trial has merely fitted the accidents of one long episode.
         self.keeps_elites = not env.continuing and (model.n_actions > 0 or not is_random)
         self.elites = Elites(len(self.noise_size), objectives, are_replayed=is_random)
-        self._mixture = functools.lru_cache(maxsize=256)(functools.partial(mixture, self.grid))
+
+    def _set_grid(self, grid: np.ndarray) -> None:
+        """Weights for the returns in units of `scale`. They are stored, so no later default moves them."""
+        self.grid, self._mixture = grid, functools.lru_cache(maxsize=256)(functools.partial(mixture, grid))
 
     def restart(self, centres: np.ndarray) -> None:
         """`centres` are searched, a row for each weight vector. Their running `averages` are on offer."""
@@ -74,9 +75,8 @@ class Population:
     def parameters(self, preference: Any) -> np.ndarray:
         """Weights between those of the grid get a blend of their neighbours' parameters."""
         if isinstance(preference, Trial):
-            vector = self._centre(preference.centre) + preference.size * self.noise_size * self._noise(
-                preference
-            )
+            change = preference.size * self.noise_size * self._noise(preference)
+            vector = self._centre(preference.centre) + change
         elif isinstance(preference, GreedyTable):
             vector = self.elites.parameters[preference.index]
         else:
@@ -85,9 +85,8 @@ class Population:
         return vector.astype(np.float32)
 
     def _centre(self, row: int) -> np.ndarray:
-        return (
-            self.centres[row] if row < len(self.centres) else self.elites.parameters[row - len(self.centres)]
-        )
+        elite = row - len(self.centres)
+        return self.centres[row] if elite < 0 else self.elites.parameters[elite]
 
     def _noise(self, trial: Trial) -> np.ndarray:
         return np.random.default_rng([self.seed, trial.noise_seed]).normal(size=len(self.noise_size))
@@ -112,10 +111,8 @@ class Population:
 
     def _contenders(self, rng: np.random.Generator, mutants: int, episode: int) -> list[Trial]:
         """Mutants of the elites and of one of the grid's policies, then the parents that have no score."""
-        parents = [
-            self.generation % len(self.grid),
-            *range(len(self.grid), len(self.grid) + len(self.elites)),
-        ]
+        count = len(self.grid)
+        parents = [self.generation % count, *range(count, count + len(self.elites))]
         sizes = _LEAST_MUTATION * (_MOST_MUTATION / _LEAST_MUTATION) ** rng.random(mutants)
         drawn = zip(rng.choice(parents, mutants), rng.integers(_SEEDS, size=mutants), sizes, strict=True)
         unscored = parents if self.elites.are_replayed else parents[:1]
@@ -129,21 +126,29 @@ class Population:
         paired = 2 * self.settings.search_pairs
         if contenders := trials[paired:]:
             self.elites.compete(np.array([*map(self.parameters, contenders)]), returns[paired:])
-        firsts, differences = trials[:paired:2], returns[:paired:2] - returns[1:paired:2]
-        sizes = maths.typical_size(differences)
-        rate = np.where(self.scale > 0, max(_SCALE_RATE, 1 / (1 + self.generation)), 1.0)
-        self.scale = np.where(sizes > 0, self.scale + rate * (sizes - self.scale), self.scale)
+        differences = returns[:paired:2] - returns[1:paired:2]
+        self._follow_pairs(trials[:paired:2], differences, headlines[:paired:2] - headlines[1:paired:2])
+        span = 1 + _AVERAGED_SHARE * self.generation
+        self.averages = self.averages + (self.centres - self.averages) / span
+        self.generation += 1
 
+    def _follow_pairs(self, firsts: list[Trial], differences: np.ndarray, headline_rises: np.ndarray) -> None:
+        """Each argument has a row for each pair: its first trial, and what that got more than the second."""
         is_free = self.noise_size > 0
         places = self.centres[:, is_free] / self.noise_size[is_free]
-        votes = maths.advantages(differences / self.units, self.grid)
-        self.agreement = self.agreement + votes @ np.sign(headlines[1:paired:2] - headlines[:paired:2])
-        votes *= maths.closeness(places, places[[trial.centre for trial in firsts]], _REACH)
+        closeness = maths.closeness(places, places[[trial.centre for trial in firsts]], _REACH)
+        self._follow_scale(differences, closeness)
+        gains = self.grid / self.units @ differences.T
+        self.agreement = self.agreement - np.tanh(gains) @ np.sign(headline_rises)
+        votes = np.array([maths.votes(*rows) for rows in zip(gains, closeness, strict=True)])
         self.centres = self.centres + self.step * self.noise_size * (votes @ [*map(self._noise, firsts)])
-        self.generation += 1
-        self.averages = self.averages + (self.centres - self.averages) / (
-            1 + _AVERAGED_SHARE * (self.generation - 1)
-        )
+
+    def _follow_scale(self, differences: np.ndarray, closeness: np.ndarray) -> None:
+        """With a headline metric, the units are those near its policy: a far end must not inflate them."""
+        counts = closeness[self.agreement.argmax()] if self.agreement.any() else np.ones(len(differences))
+        sizes = np.array([maths.typical_size(column, counts) for column in differences.T])
+        rate = np.where(self.scale > 0, max(_SCALE_RATE, 1 / (1 + self.generation)), 1.0)
+        self.scale = np.where(sizes > 0, self.scale + rate * (sizes - self.scale), self.scale)
 
     @property
     def step(self) -> float:
@@ -163,7 +168,7 @@ class Population:
     def get_arrays(self) -> Arrays:
         arrays = {
             name: np.array(getattr(self, name))
-            for name in ("centres", "averages", "scale", "agreement", "generation")
+            for name in ("grid", "centres", "averages", "scale", "agreement", "generation")
         }
         return arrays | {"elites": self.elites.parameters.copy(), "elite_returns": self.elites.returns.copy()}
 
@@ -172,6 +177,7 @@ class Population:
             raise ValueError(
                 "These weights are for another search_policies, search_hidden or env than this run's."
             )
+        self._set_grid(arrays["grid"].copy())
         self.centres, self.averages = arrays["centres"].copy(), arrays["averages"].copy()
         self.elites.parameters, self.elites.returns = arrays["elites"].copy(), arrays["elite_returns"].copy()
         self.scale, self.agreement = arrays["scale"].copy(), arrays["agreement"].copy()
