@@ -32,6 +32,7 @@ pytestmark = pytest.mark.usefixtures("ray_session")
         ("PDQN", {"num_gpus_per_env_runner": 1}, "Runners act on the CPU"),
         ("PDQN", {"evaluation_config": {"explore": True}}, "explore=True in evaluation_config"),
         ("PDQN", {"estimator": "sampled", "search_after": 10}, "surface estimator"),
+        ("PDQN", {"initial_policy": "pretrained:signals", "search_after": "never"}, "need a search"),
         ("ParetoES", {"epsilon": 0.5}, "search_noise"),
         ("ParetoES", {"lr": 0.5}, "search_step"),
         ("PDQN", {"clip_rewards": True}, "postprocess_trajectory"),

@@ -39,11 +39,16 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
             )
         if not is_own and settings.estimator == "surface":
             return SurfaceModel if settings.filled(env).search_after == "never" else SearchingModel
-        if settings.search_after not in (None, "never") or settings.initial_policy:
-            raise ValueError(
-                "search_after and initial_policy need PDQN's own model and the surface estimator."
-            )
         return cls.model_class if is_own else SampledModel
+
+    def setup(self, config: ParetoConfig) -> None:
+        super().setup(config)
+        is_asked = self.config.search_after not in (None, "never") or self.config.initial_policy
+        if is_asked and math.isinf(self._search_after):
+            raise ValueError(
+                "search_after and initial_policy need a search. There is none with search_after='never', a "
+                "hosted module, a model of your own, or any but the surface estimator."
+            )
 
     @property
     def _search_after(self) -> float:
