@@ -19,7 +19,7 @@ parser.add_argument("--storage", required=True)
 parser.add_argument("--name", default="city")
 parser.add_argument("--scenario", help="a folder or a data set's name; by default a generated 2x2 grid")
 parser.add_argument("--runners", type=int, default=1)
-parser.add_argument("--steps", type=int, default=9_000)
+parser.add_argument("--steps", type=int, default=300_000)
 arguments = parser.parse_args()
 
 storage = arguments.storage if "://" in arguments.storage else str(Path(arguments.storage).absolute())

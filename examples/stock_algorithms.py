@@ -11,6 +11,7 @@ ENV_CONFIG = {
     "scenario": {"rows": 1, "columns": 1},
     "episode_seconds": 600,
     "phases": 4,
+    "observation": "lanes",  # a third of the default's size, and enough for so short a run
     "reward_weights": [0.02, 0.02],  # stock networks learn best from rewards near 1
     "flows": [{"seed": seed} for seed in range(1, 9)],
     "evaluation_flows": [{"seed": 0}],
