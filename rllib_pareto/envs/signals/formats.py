@@ -39,9 +39,9 @@ class LanesFormat(CountsFormat):
 
     def flatten(self, observations: Sequence[Any]) -> np.ndarray:
         """It reads the `lanes` part of a `profile` observation too."""
-        rows = np.array(observations, dtype=np.float32)
+        rows = np.asarray(observations, dtype=np.float32)
         has_profile = split(rows).movements.shape[2] >= self.options["movement_features"] + len(PROFILE)
-        return without_profile(rows) if has_profile else rows
+        return without_profile(rows) if has_profile else rows.copy()
 
     def legal_actions(self, rows: np.ndarray) -> np.ndarray:
         return split(rows).action_mask > 0
