@@ -20,7 +20,7 @@ TABLES = {
         honesty.luck, honesty.inventory, honesty.calibration,
         tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers,
         unseen.field, unseen.thesis, unseen.networks, unseen.pretrained, unseen.trade_offs, unseen.papers,
-        unseen.thesis_flows, unseen.runners, signals.thesis, signals.speed,
+        unseen.runners, signals.thesis, signals.speed,
         interfaces.tables, interfaces.networks, interfaces.tune_overhead,
         interfaces.commands, interfaces.start_up, interfaces.memory,
     )

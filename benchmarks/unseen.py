@@ -76,9 +76,9 @@ def _travel_time(policy: Any, scenario: str, protocol: str) -> float:
     return float(scored.metrics["travel_time"][0])
 
 
-def _against_the_rule(name: str, scenario: str, protocol: str, cpu_seconds: float, **changes: Any) -> Row:
+def _against_the_rule(name: str, scenario: str, protocol: str, cpu_seconds: float) -> Row:
     rule, rule_time = _rule(scenario, protocol)
-    env_config = _env_config(scenario, protocol) | changes
+    env_config = _env_config(scenario, protocol)
     runs = (
         train(name, "CityFlow", seed, cpu_seconds=cpu_seconds, env_config=env_config) for seed in seeds(3)
     )
@@ -108,13 +108,6 @@ def field() -> Iterator[Row]:
 def thesis() -> Iterator[Row]:
     """Travel time on hangzhou_1x1 under `thesis`: trained on the recorded hour, run on 20 resampled ones"""
     return _junction("thesis", 80)
-
-
-def thesis_flows() -> Iterator[Row]:
-    """The same, trained on 100 other resampled hours and picked on the rules' 10"""
-    yield ["Learner", *_COLUMNS]
-    flows = {"flows": [{"resample": seed} for seed in range(100)], "validation_flows": _FOR_TUNING}
-    yield ["ParetoES", *_against_the_rule("ParetoES", _JUNCTION, "thesis", 80, **flows)]
 
 
 def networks() -> Iterator[Row]:
