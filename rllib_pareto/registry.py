@@ -18,6 +18,7 @@ ALGORITHMS: dict[str, str | type] = {
     "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.algorithm:ScalarizedQ",
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.algorithm:DeepMOSARSA",
     "ParetoES": "rllib_pareto.algorithms.es.algorithm:ParetoES",
+    "ParetoActorCritic": "rllib_pareto.algorithms.actor_critic.algorithm:ParetoActorCritic",
 }
 BUILT_IN_ALGORITHMS = tuple(ALGORITHMS)
 
@@ -32,6 +33,7 @@ MODELS = {
     "ScalarizedQ": "rllib_pareto.algorithms.scalarized_q.model:ScalarizedQModel",
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.model:DeepMOSARSAModel",
     "ParetoES": "rllib_pareto.algorithms.es.model:ParetoESModel",
+    "ParetoActorCritic": "rllib_pareto.algorithms.actor_critic.model:ActorCriticModel",
     "stock DQN": "rllib_pareto.algorithms.adapters.stock_dqn:StockDQNModel",
     "rule": "rllib_pareto.algorithms.adapters.rule:RuleModel",
 }

@@ -21,6 +21,7 @@ from rllib_pareto.core.updater import Updater
 Arrays = dict[str, np.ndarray]
 
 MAX_ACTIONS = 10_000
+_ALGORITHMS_FOR = {gym.spaces.Discrete: "PDQN", gym.spaces.Box: "ParetoActorCritic or ParetoES"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Model:
             supported = " or ".join(kind.__name__ for kind in self.action_spaces)
             raise ValueError(
                 f"{self.env.name!r} has the actions {space}, but {self.spec.name} needs {supported} ones. "
-                "Wrap the env so that it offers those, or use ParetoES."
+                f"Use {_ALGORITHMS_FOR.get(type(space), 'ParetoES')}, or wrap the env."
             )
         count = int(space.n) if isinstance(space, gym.spaces.Discrete) else 0
         if count > MAX_ACTIONS:
@@ -134,6 +135,10 @@ class Model:
     def best_actions(self, scores: np.ndarray) -> list[Any]:
         """From masked scores. Discrete actions count from 0."""
         return scores.argmax(axis=1).tolist()
+
+    def exploring_actions(self, scores: np.ndarray, rng: np.random.Generator) -> list[Any]:
+        """For actions that are not Discrete. Discrete ones are drawn epsilon-greedily."""
+        return self.best_actions(scores)
 
     def compiled_policy(self, preference: Preference) -> np.ndarray | None:
         """This preference's policy as `EnvAdapter.play_compiled` takes it, if the env can run it itself."""

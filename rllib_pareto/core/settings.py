@@ -1,6 +1,7 @@
 """The settings that every algorithm has. Each field is a key of the config, checked against its type."""
 
 import functools
+import math
 import typing
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -26,6 +27,8 @@ class Pace(NamedTuple):
     # A network acts for many episodes at nearly the cost of one, and is slow enough that a short
     # iteration tries only some of its policies.
     is_network: bool = False
+    # Iterations pass over round numbers while the last front cost more than this for each of their steps.
+    most_rollouts_per_step: float = math.inf
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:

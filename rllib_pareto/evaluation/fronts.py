@@ -40,6 +40,11 @@ class Evaluation(NamedTuple):
     can_stall: bool = False
     is_current: bool = True  # False if its figures are from another env, or an older way of scoring
 
+    @property
+    def least_steps(self) -> float:
+        """What the cheapest next front would cost on a random env."""
+        return self.episode_steps * _FEWEST_TRIED * (_FEWEST_PICKING + _FEWEST_SCORING)
+
 
 class FrontEvaluator:
     """`evaluate` changes nothing, so asking for a front never changes the run. `last` keeps one."""

@@ -18,9 +18,17 @@ def _next_multiple(steps: int, length: int) -> int:
 
 
 def iteration_end(
-    env_steps: int, env: EnvInfo, pace: Pace, front_steps: float, front_interval: int | None
+    env_steps: int,
+    env: EnvInfo,
+    pace: Pace,
+    front_steps: float,
+    front_interval: int | None,
+    least_steps: float = 0.0,
 ) -> int:
-    """The step count at which the next iteration ends. `front_steps` is what a good front would cost."""
+    """The step count at which the next iteration ends.
+
+    `front_steps` is what a good front would cost, and `least_steps` the cheapest.
+    """
     unit = _SHORTEST
     if env.continuing and env.horizon <= _LONGEST_WHOLE_EPISODE:
         unit = env.horizon * max(
@@ -32,8 +40,10 @@ def iteration_end(
     )
     if front_interval:
         return min(_next_multiple(env_steps, length), _next_multiple(env_steps, front_interval))
-    decade = 10 ** int(math.log10(max(units, 1)))
-    mark = min(whole for each in _MARKS if (whole := round(each * decade)) > units) * unit
+    next_power = 10 ** (int(math.log10(max(env_steps, 100))) + 1)
+    earliest = min(env_steps + int(least_steps / pace.most_rollouts_per_step), next_power - 1) // unit
+    decade = 10 ** int(math.log10(max(earliest, 1)))
+    mark = min(whole for each in _MARKS if (whole := round(each * decade)) > earliest) * unit
     if not pace.is_network:
         front_steps = max(front_steps, _CHEAPEST_TABLE_FRONT)
     wanted = _next_multiple(env_steps + max(int(front_steps / pace.rollouts_per_step) - 1, 0), length)

@@ -118,10 +118,9 @@ class ParetoAlgorithm(Algorithm):
     def _iteration_end(self) -> int:
         if self.config.min_sample_timesteps_per_iteration and self.config.count_steps_by == "env_steps":
             return self.env_steps + self.config.min_sample_timesteps_per_iteration
-        wanted = self.fronts.last.wanted_steps if self.fronts.last else 0
-        return iteration_end(
-            self.env_steps, self.env_info, self.fronts.pace, wanted, self.run_setup.settings.front_interval
-        )
+        last, interval = self.fronts.last, self.run_setup.settings.front_interval
+        wanted, least = (last.wanted_steps, last.least_steps) if last else (0, 0)
+        return iteration_end(self.env_steps, self.env_info, self.fronts.pace, wanted, interval, least)
 
     def _sample(self, at_most: int) -> list[MultiAgentBatch]:
         runners = self.env_runner_group.num_healthy_remote_workers()

@@ -171,7 +171,8 @@ class ParetoPolicy(Policy):
         batch = {FLAT_OBS: rows, PREFERENCE: self._actor.current_preference(slots, rows)}
         if not model.n_actions:  # the distribution draws Discrete actions only
             outputs = module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS]
-            return batched(model.best_actions(outputs)), [], {Columns.ACTION_DIST_INPUTS: outputs}
+            chosen = model.exploring_actions(outputs, self._rng) if explore else model.best_actions(outputs)
+            return batched(chosen), [], {Columns.ACTION_DIST_INPUTS: outputs}
         if explore:
             outputs, distribution = self._exploring(module, batch, current_epsilon(model), self._rng)
         else:

@@ -37,8 +37,8 @@ class StateEncoder(Encoder):
         seen = sum(
             cnn(torch.zeros(1, *shape)).shape[1] for cnn, shape in zip(self.cnns, self.shapes, strict=True)
         )
-        self.body = mlp([features.vector_size + seen, *hidden_sizes])
-        self.width = hidden_sizes[-1]
+        sizes = [features.vector_size + seen, *hidden_sizes]
+        self.body, self.width = mlp(sizes), sizes[-1]
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         if self.shapes:

@@ -1,5 +1,7 @@
 """A model that holds a torch network."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,13 @@ from torch import nn
 from rllib_pareto.algorithms.deep.online_network import to_numpy
 from rllib_pareto.algorithms.deep.settings import NetworkSettings
 from rllib_pareto.core.model import Arrays, Model
+
+
+@contextlib.contextmanager
+def seeded_torch(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed would also seed CUDA
+        yield
 
 
 class Batch(NamedTuple):
@@ -35,8 +44,7 @@ class NetworkModel(Model):
         self.device = torch.device("cpu")
         self.version = 0  # counts the times that weights were set from outside
         self.storage_type: type = np.float16 if self.format.encoder else np.float32
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.spec.seed)  # torch.manual_seed would also seed CUDA
+        with seeded_torch(self.spec.seed):
             self.network: Any = self.build_network().eval()
 
     def build_network(self) -> nn.Module:

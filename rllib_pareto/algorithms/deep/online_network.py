@@ -35,12 +35,13 @@ class OnlineNetwork(Stateful):
             self.network.parameters(), gradients, self.frozen, strict=True
         ):
             parameter.requires_grad_(not frozen).grad = gradient.view_as(parameter)
+        self._trained = [each for each in self.network.parameters() if each.requires_grad]
         self._buffers = list(zip(target.buffers(), self.network.buffers(), strict=True))
         self._moments = {"mean": torch.zeros_like(self._flat), "square": torch.zeros_like(self._flat)}
         self._steps = torch.zeros((), device=self._flat.device)
 
     def step(self, loss: torch.Tensor, lr: float) -> None:
-        loss.backward()
+        loss.backward(inputs=self._trained)  # an actor's loss also passes through its critic
         if self.grad_clip:
             nn.utils.clip_grad_norm_(self._flat, self.grad_clip)
         assert self._flat.grad is not None
@@ -88,6 +89,13 @@ class OnlineNetwork(Stateful):
     def set_state(self, state: dict[str, Any]) -> None:
         for name, value in self._tensors().items():
             value.copy_(torch.tensor(state[name]))
+
+    def target_parameters(self) -> np.ndarray:
+        """For a target network that no model holds and saves."""
+        return to_numpy(self._target_flat).copy()
+
+    def set_target_parameters(self, parameters: np.ndarray) -> None:
+        self._target_flat.copy_(torch.tensor(parameters))
 
     def copy_target(self) -> None:
         self._flat.copy_(self._target_flat)

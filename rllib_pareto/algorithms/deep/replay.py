@@ -7,16 +7,16 @@ import numpy as np
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.state import Stateful
 
-_DEFAULT_ROWS, _DEFAULT_BYTES = 200_000, 2**29
+DEFAULT_ROWS, _DEFAULT_BYTES = 200_000, 2**29
 
 
 class ReplayBuffer(Stateful):
-    """Grows as it fills. Without a capacity it takes 200,000 rows or 512 MiB, whichever is less."""
+    """Grows as it fills. Without a capacity it takes `default_rows` or 512 MiB, whichever is less."""
 
     saved = ("columns", "added", "capacity")
 
-    def __init__(self, capacity: int | None) -> None:
-        self.capacity = capacity or 0
+    def __init__(self, capacity: int | None, default_rows: int = DEFAULT_ROWS) -> None:
+        self.capacity, self.default_rows = capacity or 0, default_rows
         self.columns: Arrays = {}
         self.added = 0
 
@@ -39,7 +39,7 @@ class ReplayBuffer(Stateful):
         if not self.columns:
             self.columns = {name: column[:0] for name, column in rows.items()}
             row_bytes = sum(column[0].nbytes for column in rows.values())
-            self.capacity = self.capacity or min(_DEFAULT_ROWS, _DEFAULT_BYTES // row_bytes)
+            self.capacity = self.capacity or min(self.default_rows, _DEFAULT_BYTES // row_bytes)
         count, allocated = len(next(iter(rows.values()))), len(next(iter(self.columns.values())))
         if allocated < min(self.added + count, self.capacity):
             more = min(max(2 * allocated, self.added + count), self.capacity) - allocated

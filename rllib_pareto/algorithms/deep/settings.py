@@ -1,4 +1,4 @@
-"""The settings that the deep algorithms share. docs/algorithms/pdqn.md explains their defaults."""
+"""The settings of networks. docs/algorithms/pdqn.md explains their defaults."""
 
 from typing import Any, Literal
 
@@ -6,22 +6,8 @@ from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.observations import format_class
 from rllib_pareto.core.settings import Count, NonNegative, Pace, Positive, Settings, Share, Whole
 
-_EPISODIC = {
-    "lr": 2e-3,
-    "lr_decay_updates": 1_000,
-    "tau": 0.03,
-    "updates_per_step": 0.5,
-    "directions": 96,
-    "least_weight": 0.1,
-}
-_CONTINUING = {
-    "lr": 1e-3,
-    "lr_decay_updates": 10_000,
-    "tau": 0.01,
-    "updates_per_step": 1.0,
-    "directions": 16,
-    "least_weight": 0.25,
-}
+_EPISODIC = {"lr": 2e-3, "lr_decay_updates": 1_000, "tau": 0.03, "updates_per_step": 0.5}
+_CONTINUING = {"lr": 1e-3, "lr_decay_updates": 10_000, "tau": 0.01, "updates_per_step": 1.0}
 
 
 def needs_fine_weights(env: EnvInfo) -> bool:
@@ -30,21 +16,14 @@ def needs_fine_weights(env: EnvInfo) -> bool:
 
 
 class NetworkSettings(Settings):
-    """Those left at None depend on the env, above all on whether its task is episodic or continuing."""
+    """Of any network that learns from a replay. Those left at None depend on the env."""
 
     front_size: Count | None = None  # type: ignore[assignment]
     epsilon: Share = 0.3
     epsilon_decay: Share = 0.9
     epsilon_min: Share = 0.03
 
-    # Track a target return, or hold weights. "auto" tracks where episodes end and can be repeated.
-    mode: Literal["auto", "target", "weights"] = "auto"
-    exploration: Literal["directed", "epsilon_greedy"] = "directed"
-    directions: Count | None = None  # K of PDQN's surface; it also sizes the grid of weights
-    # Added to each weight of the even grid: a cost with no weight at all is left to grow without bound.
-    least_weight: NonNegative | None = None
     hidden_sizes: list[Count] | None = None
-    encoder: str | None = None  # "module:Class", built with the observation space
     lr: Positive | None = None
     lr_decay_updates: Count | None = None
     grad_clip: Positive | None = None
@@ -64,3 +43,19 @@ class NetworkSettings(Settings):
     def pace(self, env: EnvInfo) -> Pace:
         # A continuing task is usually a simulation, whose own step is a larger part of the cost.
         return Pace(20, 2_500, 0.67 if env.continuing else 2.0, least_rollouts=1_000, is_network=True)
+
+
+class VectorSettings(NetworkSettings):
+    """What PDQN and DeepMOSARSA add."""
+
+    # Track a target return, or hold weights. "auto" tracks where episodes end and can be repeated.
+    mode: Literal["auto", "target", "weights"] = "auto"
+    exploration: Literal["directed", "epsilon_greedy"] = "directed"
+    directions: Count | None = None  # K of PDQN's surface; it also sizes the grid of weights
+    # Added to each weight of the even grid: a cost with no weight at all is left to grow without bound.
+    least_weight: NonNegative | None = None
+    encoder: str | None = None  # "module:Class", built with the observation space
+
+    def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
+        directions, least_weight = (16, 0.25) if env.continuing else (96, 0.1)
+        return super().defaults_for(env) | {"directions": directions, "least_weight": least_weight}

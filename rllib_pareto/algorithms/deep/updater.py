@@ -10,7 +10,7 @@ import torch
 
 from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
-from rllib_pareto.algorithms.deep.replay import ReplayBuffer
+from rllib_pareto.algorithms.deep.replay import DEFAULT_ROWS, ReplayBuffer
 from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.updater import Updater
@@ -67,6 +67,7 @@ class ReplayUpdater(Updater):
         "decay_from",
         "mean_loss",
     )
+    default_rows = DEFAULT_ROWS  # of the replay
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
         super().__init__(model, seed)
@@ -74,7 +75,10 @@ class ReplayUpdater(Updater):
         self.online = OnlineNetwork(
             model.network.to(model.device), self.settings.tau, self.settings.grad_clip
         )
-        self.replay, self.rng = ReplayBuffer(self.settings.replay_capacity), np.random.default_rng(seed)
+        self.replay, self.rng = (
+            ReplayBuffer(self.settings.replay_capacity, self.default_rows),
+            np.random.default_rng(seed),
+        )
         self.updates = self.decay_from = 0
         self.owed = self.mean_loss = 0.0
         self._version = model.version
@@ -84,14 +88,19 @@ class ReplayUpdater(Updater):
         if self._version != model.version:
             self.online.copy_target()
             self._version = model.version
-        rows = replay_rows(model, fragment)
+        rows = self.rows_of(fragment)
         self.replay.add(rows)
         is_warm = model.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
         self.owed += self.observe(fragment, rows, is_warm) * env_steps * self.settings.updates_per_step
         with _flushed_denormals():
             while count := min(int(self.owed), _UPDATES_PER_TARGET):
-                self._update(count)
+                self.mean_loss += 0.1 * (self.update(count).item() - self.mean_loss)
                 self.owed -= count
+                if not np.isfinite(self.mean_loss):
+                    raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
+
+    def rows_of(self, fragment: Fragment) -> Arrays:
+        return replay_rows(self.model, fragment)
 
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         """Take note of a fragment and its replay rows, and say whether updates can run."""
@@ -109,8 +118,11 @@ class ReplayUpdater(Updater):
             latest = max(_RECENT_STEPS * self.model.spec.agent_count, latest // 2)
         return self.replay.take(self.replay.draw(minibatches * self.settings.batch_size, self.rng, latest))
 
-    def _update(self, count: int) -> None:
-        """Targets for several updates are formed together: small tensors cost more in calls than in sums."""
+    def update(self, count: int) -> torch.Tensor:
+        """Make so many updates, and give the last loss.
+
+        Their targets are formed together: small tensors cost more in calls than in sums.
+        """
         model, network = self.model, self.online.network
         batch = to_batch(self.sample(count), model.device)
         with torch.no_grad():
@@ -121,9 +133,7 @@ class ReplayUpdater(Updater):
             self.online.step(loss, self.lr)
             self.updates += 1
         self.online.update_target(count)
-        self.mean_loss += 0.1 * (loss.item() - self.mean_loss)
-        if not np.isfinite(self.mean_loss):
-            raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
+        return loss
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)

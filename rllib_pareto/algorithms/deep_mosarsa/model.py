@@ -13,13 +13,13 @@ from torch.nn import functional
 from rllib_pareto.algorithms.deep.encoders import ActionHead
 from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.online_network import to_numpy
-from rllib_pareto.algorithms.deep.settings import NetworkSettings
+from rllib_pareto.algorithms.deep.settings import VectorSettings
 from rllib_pareto.algorithms.deep.vector_model import VectorModel
 from rllib_pareto.core.dominance import non_dominated_actions
 from rllib_pareto.core.preferences import Preference, TargetReturn
 
 
-class DeepMOSARSASettings(NetworkSettings):
+class DeepMOSARSASettings(VectorSettings):
     # The greedy choice: even among the non-dominated actions, or the one with the largest hypervolume.
     behaviour: Literal["non_dominated", "hypervolume"] = "non_dominated"
 

@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from rllib_pareto.algorithms.deep.settings import NetworkSettings
+from rllib_pareto.algorithms.deep.settings import VectorSettings
 from rllib_pareto.algorithms.search.settings import SearchSettings
 from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.observations import format_class
@@ -9,7 +9,7 @@ from rllib_pareto.core.settings import Count, Share, Whole
 _SEARCH_AFTER = 12_000
 
 
-class PDQNSettings(NetworkSettings, SearchSettings):
+class PDQNSettings(VectorSettings, SearchSettings):
     estimator: Literal["surface", "sampled"] = "surface"
     rehearsal: Share = 0.25  # the share of each minibatch for self-imitation, while tracking on the surface
     sample_points: Count = 16  # p, for the sampled estimator
