@@ -35,6 +35,11 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
     floor: list[float]
     ceiling: list[float]
 
+    @property
+    def can_repeat(self) -> bool:
+        """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
+        return not (self.continuing or self.multi_agent)
+
     def scoring_reference(self) -> np.ndarray:
         """The reference point for scoring actions. Unlike `ref_point`, it is below every return-to-go."""
         floor, ceiling = np.array(self.floor), np.array(self.ceiling)

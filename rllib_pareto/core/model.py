@@ -157,6 +157,11 @@ class Model:
         """Whether training has shown that the env is random."""
         return False
 
+    @property
+    def effort(self) -> float:
+        """The share of its first work per env step that learning now does. Fronts get the same share."""
+        return 1.0
+
     def note_learned(self, fragment: Fragment, env_steps: int) -> None:
         going_on = fragment.discounts[fragment.discounts > 0]
         if len(going_on) and (going_on != self.mean_discount).any():

@@ -82,8 +82,10 @@ class FrontEvaluator:
         saw_randomness = bool(self.last and self.last.saw_randomness) or any(
             model.saw_randomness for model in models
         )
+        effort = max(model.effort for model in models)
         budget = max(
-            training_steps * self.pace.rollouts_per_step, self.pace.least_rollouts / len(self.run.module_of)
+            training_steps * effort * self.pace.rollouts_per_step,
+            self.pace.least_rollouts / len(self.run.module_of),
         )
         evaluation = _Round(self, snapshot, budget, saw_randomness).evaluate(env_steps)
         if evaluation.saw_randomness and not saw_randomness:

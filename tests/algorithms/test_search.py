@@ -6,7 +6,7 @@ import pytest
 from gymnasium import spaces
 
 import rllib_pareto
-from rllib_pareto.algorithms.pdqn.imitation import imitate
+from rllib_pareto.algorithms.pdqn.search_start import imitate
 from rllib_pareto.algorithms.search import maths
 from rllib_pareto.cli import main
 from rllib_pareto.core.fragment import Fragment

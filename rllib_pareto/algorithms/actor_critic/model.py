@@ -14,7 +14,7 @@ from rllib_pareto.algorithms.actor_critic.networks import ActionRange, ActorNetw
 from rllib_pareto.algorithms.actor_critic.settings import ActorCriticSettings
 from rllib_pareto.algorithms.actor_critic.updater import ActorCriticUpdater
 from rllib_pareto.algorithms.deep.features import Features
-from rllib_pareto.algorithms.deep.model import NetworkModel
+from rllib_pareto.algorithms.deep.model import NetworkModel, load_network, network_arrays
 from rllib_pareto.algorithms.deep.online_network import to_numpy
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.preferences import Weights
@@ -73,10 +73,13 @@ class ActorCriticModel(NetworkModel):
         return [Weights(row / row.sum()) for row in weights]
 
     def get_arrays(self) -> Arrays:
-        units = {name: to_numpy(value).copy() for name, value in self.standardiser.state_dict().items()}
-        return super().get_arrays() | units | {"scale": self.scale.copy()}
+        return (
+            super().get_arrays()
+            | network_arrays(self.standardiser, "standardiser")
+            | {"scale": self.scale.copy()}
+        )
 
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
-        self.standardiser.load_state_dict({name: torch.tensor(arrays[name]) for name in ("mean", "gain")})
+        load_network(self.standardiser, arrays, "standardiser")
         self.scale = arrays["scale"].copy()

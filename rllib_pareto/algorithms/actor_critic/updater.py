@@ -24,7 +24,6 @@ _RELABELLED_SHARE = 0.5
 _TARGET_NOISE = 0.1
 _UPDATES_PER_ACTOR_UPDATE = 2
 _LOGIT_COST = 1e-3  # a saturated tanh has no gradient left to come back by
-_LEAST_SPREAD = 0.1  # of a reward's size, so that a constant one has a unit too
 
 
 class Moments(Stateful):
@@ -101,9 +100,8 @@ class ActorCriticUpdater(ReplayUpdater):
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         model = self.model
         model.standardiser.fit(*self.feature_moments.add(rows["features"][:, : model.inputs.vector_size]))
-        mean, deviation = self.reward_moments.add(fragment.rewards)
-        spread = np.maximum(deviation, _LEAST_SPREAD * np.abs(mean))
-        model.scale = np.where(spread > 0, spread, 1.0)
+        sizes = np.hypot(*self.reward_moments.add(fragment.rewards))
+        model.scale = np.where(sizes > 0, sizes, 1.0)
         return is_warm
 
     def minibatches(self, count: int) -> list[Minibatch]:

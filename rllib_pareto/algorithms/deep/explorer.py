@@ -30,7 +30,7 @@ class NetworkExplorer(Explorer):
         is_directed = self.settings.exploration == "directed" and not model.env.continuing
         directed_class = CountBased if model.format.flattener.integer.all() else HeldActions
         self.directed = directed_class(model, slots, self.rng) if is_directed else None
-        self.repeater = Repeater(model, slots)
+        self.repeater = Repeater(model, slots, self.rng)
         self._routes: list[int] = []  # the fragment's column of route keys
 
     def begin_fragment(self, most_rows: int) -> None:
@@ -71,7 +71,7 @@ class NetworkExplorer(Explorer):
 
     def end_fragment(self) -> dict[str, np.ndarray]:
         routes, self._routes = self._routes, []
-        return {ROUTE: np.array(routes, np.int64)} if self.model.can_repeat else {}
+        return {ROUTE: np.array(routes, np.int64)} if self.model.env.can_repeat else {}
 
     def _act(self, index: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if not self.repeater.actions_left:

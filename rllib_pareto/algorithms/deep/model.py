@@ -20,6 +20,14 @@ def seeded_torch(seed: int) -> Iterator[None]:
         yield
 
 
+def network_arrays(network: nn.Module, prefix: str) -> Arrays:
+    return {f"{prefix}.{name}": to_numpy(value).copy() for name, value in network.state_dict().items()}
+
+
+def load_network(network: nn.Module, arrays: Arrays, prefix: str) -> None:
+    network.load_state_dict({name: torch.tensor(arrays[f"{prefix}.{name}"]) for name in network.state_dict()})
+
+
 class Batch(NamedTuple):
     """Transitions from the replay."""
 
@@ -67,12 +75,8 @@ class NetworkModel(Model):
         raise NotImplementedError
 
     def get_arrays(self) -> Arrays:
-        return {
-            f"network.{name}": to_numpy(value).copy() for name, value in self.network.state_dict().items()
-        }
+        return network_arrays(self.network, "network")
 
     def set_arrays(self, arrays: Arrays) -> None:
-        self.network.load_state_dict(
-            {name: torch.tensor(arrays[f"network.{name}"]) for name in self.network.state_dict()}
-        )
+        load_network(self.network, arrays, "network")
         self.version += 1

@@ -8,6 +8,7 @@ from rllib_pareto.core.settings import Count, NonNegative, Pace, Positive, Setti
 
 _EPISODIC = {"lr": 2e-3, "lr_decay_updates": 1_000, "tau": 0.03, "updates_per_step": 0.5}
 _CONTINUING = {"lr": 1e-3, "lr_decay_updates": 10_000, "tau": 0.01, "updates_per_step": 1.0}
+_UPDATE_DECAY_STEPS = 10_000
 
 
 def needs_fine_weights(env: EnvInfo) -> bool:
@@ -55,7 +56,10 @@ class VectorSettings(NetworkSettings):
     # Added to each weight of the even grid: a cost with no weight at all is left to grow without bound.
     least_weight: NonNegative | None = None
     encoder: str | None = None  # "module:Class", built with the observation space
+    update_decay_steps: Whole | None = None  # after so many steps `updates_per_step` falls; 0 means never
 
     def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
         directions, least_weight = (16, 0.25) if env.continuing else (96, 0.1)
-        return super().defaults_for(env) | {"directions": directions, "least_weight": least_weight}
+        decay_steps = 0 if env.continuing or self.updates_per_step else _UPDATE_DECAY_STEPS
+        own = {"directions": directions, "least_weight": least_weight, "update_decay_steps": decay_steps}
+        return super().defaults_for(env) | own

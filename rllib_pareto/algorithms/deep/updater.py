@@ -86,18 +86,24 @@ class ReplayUpdater(Updater):
     def learn(self, fragment: Fragment, env_steps: int) -> None:
         model = self.model
         if self._version != model.version:
-            self.online.copy_target()
+            self.follow_model()
             self._version = model.version
         rows = self.rows_of(fragment)
         self.replay.add(rows)
         is_warm = model.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
-        self.owed += self.observe(fragment, rows, is_warm) * env_steps * self.settings.updates_per_step
+        self.owed += (
+            self.observe(fragment, rows, is_warm) * env_steps * self.settings.updates_per_step * model.effort
+        )
         with _flushed_denormals():
             while count := min(int(self.owed), _UPDATES_PER_TARGET):
                 self.mean_loss += 0.1 * (self.update(count).item() - self.mean_loss)
                 self.owed -= count
                 if not np.isfinite(self.mean_loss):
                     raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
+
+    def follow_model(self) -> None:
+        """Carry on from weights that were set from outside."""
+        self.online.copy_target()
 
     def rows_of(self, fragment: Fragment) -> Arrays:
         return replay_rows(self.model, fragment)

@@ -45,6 +45,7 @@ class VectorModel(NetworkModel):
         self.scale = np.ones(self.n_objectives)
         self.goals = np.zeros((1, self.n_objectives))  # the discounted returns worth tracking
         self.route = NO_ROUTE  # the actions that the updater wants repeated, if any
+        self.parent = NO_ROUTE  # the actions that it wants varied, if any
         self.is_ready = self.rewards_varied = False
         super().setup()
         self.set_mode(is_tracking=False)
@@ -63,15 +64,16 @@ class VectorModel(NetworkModel):
         return self.rewards_varied
 
     @property
+    def effort(self) -> float:
+        """A long run gains more from further episodes than from replaying the same ones as often."""
+        decay_steps = self.settings.update_decay_steps
+        return (decay_steps / max(self.steps, decay_steps)) ** 0.5 if decay_steps else 1.0
+
+    @property
     def has_luck(self) -> bool:
         """Whether one episode's return may be more than its actions can repeat."""
         env = self.env
         return env.rewards_vary or self.rewards_varied or (env.is_stochastic and not env.continuing)
-
-    @property
-    def can_repeat(self) -> bool:
-        """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
-        return not (self.env.continuing or self.env.multi_agent)
 
     @property
     def huber_delta(self) -> float:
@@ -133,8 +135,7 @@ class VectorModel(NetworkModel):
     def get_arrays(self) -> Arrays:
         flags = np.array([self.is_tracking, self.is_ready, self.rewards_varied])
         arrays = {"scale": self.scale.copy(), "goals": self.goals.copy(), "flags": flags}
-        if len(self.route):
-            arrays["route"] = self.route.copy()
+        arrays |= {name: each.copy() for name in ("route", "parent") if len(each := getattr(self, name))}
         if self.weight_grid is not self._coarse_grid:
             arrays["fine_grid"] = self.weight_grid.copy()
         return super().get_arrays() | arrays
@@ -142,7 +143,7 @@ class VectorModel(NetworkModel):
     def set_arrays(self, arrays: Arrays) -> None:
         super().set_arrays(arrays)
         self.scale, self.goals = arrays["scale"].copy(), arrays["goals"].copy()
-        self.route = np.array(arrays.get("route", NO_ROUTE))
+        self.route, self.parent = (np.array(arrays.get(name, NO_ROUTE)) for name in ("route", "parent"))
         # A stored network keeps the grid that it was trained on.
         self.weight_grid = arrays["fine_grid"].copy() if "fine_grid" in arrays else self._coarse_grid
         is_tracking, self.is_ready, self.rewards_varied = arrays["flags"].tolist()

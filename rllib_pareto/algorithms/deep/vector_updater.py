@@ -68,8 +68,14 @@ class VectorUpdater(ReplayUpdater):
     @property
     def _runs_trials(self) -> bool:
         model = self.model
-        may_track = model.can_repeat and self.settings.mode != "weights"
+        may_track = model.env.can_repeat and self.settings.mode != "weights"
         return model.has_luck and may_track and not self.trials.are_futile
+
+    @property
+    def trusts_routes(self) -> bool:
+        """Whether taking an episode's actions again may give much the same return."""
+        has_an_end = self.best.has_terminated or self.settings.mode == "target"
+        return (self._runs_trials and has_an_end) or not self.model.has_luck
 
     @property
     def _trusted(self) -> BestEpisodes | None:
@@ -107,7 +113,7 @@ class VectorUpdater(ReplayUpdater):
                 self.trials.add_repeat(played)
             elif self._runs_trials:
                 self.trials.propose(short, returns[0])
-        is_wanted = self._runs_trials and (self.best.has_terminated or self.settings.mode == "target")
+        is_wanted = self._runs_trials and self.trusts_routes
         model.route = self.trials.route_to_repeat() if is_wanted else NO_ROUTE
 
     def _should_track(self) -> bool:

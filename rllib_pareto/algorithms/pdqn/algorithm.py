@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from rllib_pareto.algorithms.deep.algorithm import NetworkAlgorithm
-from rllib_pareto.algorithms.pdqn.imitation import imitate_networks
+from rllib_pareto.algorithms.pdqn.cloning import CloningModel
 from rllib_pareto.algorithms.pdqn.sampled import SampledModel
+from rllib_pareto.algorithms.pdqn.search_start import imitate_networks
 from rllib_pareto.algorithms.pdqn.searching import SearchingModel
 from rllib_pareto.algorithms.pdqn.surface import SurfaceModel
 from rllib_pareto.algorithms.search.algorithm import SearchAlgorithm
@@ -37,9 +38,12 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
             raise ValueError(
                 f'{cls.__name__} has a model of its own, so it cannot honour estimator="sampled".'
             )
-        if not is_own and settings.estimator == "surface":
-            return SurfaceModel if settings.filled(env).search_after == "never" else SearchingModel
-        return cls.model_class if is_own else SampledModel
+        if is_own or settings.estimator == "sampled":
+            return cls.model_class if is_own else SampledModel
+        if settings.filled(env).search_after != "never":
+            return SearchingModel
+        clones = env.can_repeat and settings.rehearsal and settings.mode != "weights"
+        return CloningModel if clones else SurfaceModel
 
     def setup(self, config: ParetoConfig) -> None:
         super().setup(config)

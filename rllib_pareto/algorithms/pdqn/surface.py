@@ -31,6 +31,7 @@ class SurfaceEstimates(NamedTuple):
 
     rewards: np.ndarray  # R: (rows, actions, objectives)
     heights: np.ndarray  # ND of the state that each action leads to: (rows, actions, K)
+    features: Any = None  # the network's inputs
 
 
 @functools.cache
@@ -78,12 +79,15 @@ class SurfaceModel(VectorModel):
     def imitation_share(self) -> float:
         return self.settings.rehearsal
 
-    def split(self, outputs: Any) -> SurfaceEstimates:
-        return SurfaceEstimates(outputs[..., : self.n_objectives], outputs[..., self.n_objectives :])
+    def split(self, outputs: Any, features: Any = None) -> SurfaceEstimates:
+        return SurfaceEstimates(
+            outputs[..., : self.n_objectives], outputs[..., self.n_objectives :], features
+        )
 
     def estimate(self, rows: np.ndarray) -> SurfaceEstimates:
         with torch.inference_mode():
-            return self.split(to_numpy(self.network(self.tensor(self.features(rows)))))
+            features = self.tensor(self.features(rows))
+            return self.split(to_numpy(self.network(features)), features)
 
     def q_sets(self, estimates: SurfaceEstimates) -> np.ndarray:
         """R ⊕ gamma·ND. The heights give points only while tracking."""
