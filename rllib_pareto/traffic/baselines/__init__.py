@@ -9,7 +9,12 @@ from rllib_pareto.traffic.baselines.scoring import (
     swept_groups,
     weighted_controllers,
 )
-from rllib_pareto.traffic.baselines.tuning import best_controller, describe_settings, tune_controllers
+from rllib_pareto.traffic.baselines.tuning import (
+    best_controller,
+    describe_settings,
+    rank_controllers,
+    tune_controllers,
+)
 
 __all__ = [
     "SWEPT",
@@ -17,6 +22,7 @@ __all__ = [
     "best_controller",
     "describe_settings",
     "evaluate_controllers",
+    "rank_controllers",
     "run_episode",
     "sweep",
     "swept_groups",

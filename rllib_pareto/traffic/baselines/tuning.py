@@ -36,10 +36,13 @@ def _variants(name: str) -> list[Controller]:
     return variants if published in variants else [*variants, published]
 
 
-def _fastest(task: SignalControl, controllers: list[Controller]) -> Controller:
-    """All run each validation flow once. Where the traffic is random, the best few run on more seeds."""
+def _ranking(task: SignalControl, controllers: list[Controller]) -> list[int]:
+    """Their rows, the fastest first.
+
+    All run each validation flow once. Where the traffic is random, the best few run on more seeds.
+    """
     if len(controllers) == 1:
-        return controllers[0]
+        return [0]
 
     def total(controller: Controller, seeds: range) -> float:
         seconds = 0.0
@@ -54,8 +57,9 @@ def _fastest(task: SignalControl, controllers: list[Controller]) -> Controller:
         seeds = episode_seeds(task, None, FIRST_SEED)
         heat, final = seeds[: task.flow_count], seeds[task.flow_count :]
         totals = [total(controller, heat) for controller in controllers]
-        finalists = np.argsort(totals, kind="stable")[:FINALISTS].tolist()
-        return controllers[min(finalists, key=lambda row: totals[row] + total(controllers[row], final))]
+        rows = np.argsort(totals, kind="stable").tolist()
+        finalists = sorted(rows[:FINALISTS], key=lambda row: totals[row] + total(controllers[row], final))
+        return finalists + rows[FINALISTS:]
     finally:
         task.use_stream(stream)
 
@@ -69,16 +73,26 @@ def tune_controllers(
     variants = {name: _variants(name) for name in names}
     task, tuned = as_task(task), {}
     for name, controllers in variants.items():
-        tuned[name] = _fastest(task, controllers)
+        tuned[name] = controllers[_ranking(task, controllers)[0]]
         on_progress()
     return tuned
 
 
+def rank_controllers(task: Task = None) -> dict[str, Controller]:
+    """Each rule at its best, the fastest first.
+
+    All rules' settings run in one race with one final, in far fewer episodes than `tune_controllers` takes.
+    """
+    named = [(name, controller) for name in CONTROLLERS for controller in _variants(name)]
+    ranked: dict[str, Controller] = {}
+    for row in _ranking(as_task(task), [controller for _, controller in named]):
+        ranked.setdefault(*named[row])
+    return ranked
+
+
 def best_controller(task: Task = None) -> tuple[str, Controller]:
     """The name of the rule with the lowest travel time on the validation stream, and that rule, tuned."""
-    named = [(name, controller) for name in CONTROLLERS for controller in _variants(name)]
-    best = _fastest(as_task(task), [controller for _, controller in named])
-    return next(pair for pair in named if pair[1] is best)
+    return next(iter(rank_controllers(task).items()))
 
 
 def describe_settings(controller: Any) -> str:
