@@ -128,6 +128,7 @@ def report(
     title: str = "Pareto fronts",
     reference_front: options.ReferenceFront = None,
     replays: Annotated[int, typer.Option(min=0, help="Traffic points that get a replay.")] = 24,
+    rules: Annotated[bool, typer.Option(help="On traffic, tune the classical rules and show them.")] = True,
     allow_imports: options.AllowImports = False,
     discounted: options.Discounted = None,
     others: options.Others = None,
@@ -151,5 +152,6 @@ def report(
             others=options.named_files(others),
             weights=options.weight_vectors(weights),
             count_picking=count_picking,
+            rules=rules,
         )
     typer.echo(f"Wrote {out}")

@@ -1,5 +1,7 @@
 """The map of non-dominated actions of a table on a Deep Sea Treasure grid."""
 
+import base64
+import io
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +11,7 @@ if TYPE_CHECKING:
 
 _MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left and right, as (row, column)
 _WATER, _ROCK, _TREASURE = (0.91, 0.95, 0.99), (0.36, 0.39, 0.44), (0.99, 0.84, 0.42)
+_ARROW = "#0b5cad"
 
 
 def has_sea_map(env: Any) -> bool:
@@ -35,7 +38,7 @@ def plot_action_map(module: Any, env: Any, ax: Any = None) -> "Figure":
                 down, right = 0.42 * np.array(_MOVES[action])
                 ax.arrow(
                     column, row, right, down, width=0.03, head_width=0.18, head_length=0.16,
-                    length_includes_head=True, color="#0b5cad", linewidth=0,
+                    length_includes_head=True, color=_ARROW, linewidth=0,
                 )  # fmt: skip
     ax.set_xticks(np.arange(sea.shape[1] + 1) - 0.5)
     ax.set_yticks(np.arange(sea.shape[0] + 1) - 0.5)
@@ -43,3 +46,20 @@ def plot_action_map(module: Any, env: Any, ax: Any = None) -> "Figure":
     ax.tick_params(length=0, labelbottom=False, labelleft=False)
     ax.spines[:].set_visible(False)
     return figure
+
+
+def action_map_image(module: Any, env: Any) -> str:
+    """The map with its key, as a data URL."""
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    figure, image = plot_action_map(module, env), io.BytesIO()
+    key = {
+        "non-dominated move": Line2D([], [], color=_ARROW, marker=">", markevery=[0]),
+        "treasure and its value": Patch(color=_TREASURE),
+        "water; empty if never met": Patch(color=_WATER),
+        "rock": Patch(color=_ROCK),
+    }
+    figure.legend(key.values(), key, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    figure.savefig(image, format="svg")
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

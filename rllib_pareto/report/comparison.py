@@ -95,9 +95,10 @@ class Comparison:
     def caption(self) -> str:
         estimates = " Hypervolumes are approximate." if self.hypervolume_is_approximate else ""
         others = f" The returns of {', '.join(self.others)} are taken as given." if self.others else ""
+        reference = ", ".join(f"{value:.6g}" for value in self.ref_point)
         return (
             f"Means over runs with {statistics.CONFIDENCE:.0%} Student's t intervals. "
-            f"Scored on {self.scored_on}.{others} Reference point {self.ref_point}.{estimates}"
+            f"Scored on {self.scored_on}.{others} Reference point [{reference}].{estimates}"
             f"{discount_note(self.discounted, self.distances_are_discounted)}{weights_note(self.weights)} "
             f"Steps are {steps_name(self.counts_picking)}."
         )

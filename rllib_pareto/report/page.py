@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import plotly.offline
+import msgspec
 
 from rllib_pareto.core.storage import Location
 from rllib_pareto.report.reading import read_trials
-from rllib_pareto.report.sections import Section
+from rllib_pareto.report.sections import Options, Section, build_section
 from rllib_pareto.report.trials import by_task
 from rllib_pareto.report.yardsticks import Yardsticks
 
@@ -23,6 +23,17 @@ def require_free(path: Path) -> None:
         with path.open("rb") as existing:
             if _SIGNATURE not in existing.read(500):
                 raise FileExistsError(f"{path} exists and is not a report. Choose another file.")
+
+
+def _render(title: str, sections: list[Section]) -> str:
+    files = sorted((resources.files(__package__) / "assets").iterdir(), key=lambda file: file.name)
+    assets = {file.name: file.read_text("utf-8") for file in files}
+    templates = jinja2.Environment(loader=jinja2.DictLoader(assets), autoescape=True, trim_blocks=True)
+    templates.policies["json.dumps_function"] = lambda data, **_: msgspec.json.encode(data).decode()
+    scripts = [text for name, text in assets.items() if name.endswith(".js")]
+    return templates.get_template("report.html").render(
+        title=title, sections=sections, style=assets["report.css"], scripts=scripts
+    )
 
 
 def write_report(
@@ -37,10 +48,12 @@ def write_report(
     others: Mapping[str, Any] | None = None,
     weights: Any = None,
     count_picking: bool = False,
+    rules: bool = True,
 ) -> Path:
     """Write a section for each task in `results` (as for `merge_fronts`). It replaces only an earlier report.
 
-    On traffic, at most `replays` points of each section get a clip, as do the classical controllers.
+    On traffic, at most `replays` points of each section get a clip, as do the classical rules.
+    Without `rules` those are left out, which saves tuning them.
     `discounted` shows discounted returns; left at None, a section does if its known front lists them.
     `others`, `weights` and `count_picking` are as for `compare`.
     """
@@ -55,13 +68,6 @@ def write_report(
             "Give the runs of that task alone."
         )
     asked = Yardsticks(reference_front, discounted, others, weights, count_picking)
-    sections = [Section(trials, asked, replays, allow_imports).to_data() for trials in tasks]
-    assets = {
-        file.name: file.read_text("utf-8") for file in (resources.files(__package__) / "assets").iterdir()
-    }
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(assets["report.html"])
-    page = template.render(
-        title=title, sections=sections, assets=assets, plotly=plotly.offline.get_plotlyjs()
-    )
-    Location.of(path).write(page.encode())
+    sections = [build_section(trials, asked, Options(replays, rules, allow_imports)) for trials in tasks]
+    Location.of(path).write(_render(title, sections).encode())
     return path

@@ -1,242 +1,216 @@
-"""Everything that the report says about one task, as plain data for the page."""
+"""Everything that the report says about one task."""
 
-import base64
-import io
-import json
-import shlex
+import contextlib
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+import msgspec
 
 from rllib_pareto.envs.adapters import EnvAdapter
-from rllib_pareto.evaluation.solution import Solution
-from rllib_pareto.inference.agent import Agent, choose
-from rllib_pareto.inference.loading import load_solution
-from rllib_pareto.inference.scoring import evaluate, own_env
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume, hypervolume_is_approximate, non_dominated
 from rllib_pareto.pareto.selection import best_row
-from rllib_pareto.pareto.units import figures, shared_axes
-from rllib_pareto.report import charts, traffic
-from rllib_pareto.report.action_map import has_action_map, has_sea_map, plot_action_map
-from rllib_pareto.report.comparison import compare_trials
-from rllib_pareto.report.merging import Source, headline_row, merge
-from rllib_pareto.report.surroundings import known_front, open_env
-from rllib_pareto.report.text import figure_text, hypervolume_name, measure_text, scored_on, steps_name
+from rllib_pareto.report import headlines
+from rllib_pareto.report.action_map import action_map_image, has_action_map, has_sea_map
+from rllib_pareto.report.columns import Column, Columns
+from rllib_pareto.report.comparison import Comparison, compare_trials
+from rllib_pareto.report.headlines import Headline
+from rllib_pareto.report.learning import Learning, learning_of
+from rllib_pareto.report.merging import headline_row, merge
+from rllib_pareto.report.origins import Origin
+from rllib_pareto.report.points import Point, Series, given_series, learned_series, points_of, rule_series
+from rllib_pareto.report.protocol import protocol_of
+from rllib_pareto.report.surroundings import Agents, known_front, open_env
+from rllib_pareto.report.text import figure_text, scored_on
 from rllib_pareto.report.trials import Trial
 from rllib_pareto.report.yardsticks import Yardsticks, outside_fronts, uses_discounted
 
+if TYPE_CHECKING:
+    from rllib_pareto.report.replays import Replays
+    from rllib_pareto.report.traffic_runs import TrafficRuns
 
-class Section:
-    """A "choice" is a point that can be clicked: each algorithm's merged front, then the baselines."""
 
-    def __init__(self, trials: Sequence[Trial], asked: Yardsticks, replays: int, allow_imports: bool) -> None:
-        self.trials, self.allow_imports = trials, allow_imports
+class Options(NamedTuple):
+    """`write_report` describes each."""
+
+    replays: int
+    rules: bool
+    allow_imports: bool
+
+
+class PageData(msgspec.Struct):
+    """What the page's scripts get. Points are numbered in order: the learned ones, then the rules."""
+
+    columns: list[Column]
+    series: list[dict[str, str]]
+    origins: list[Origin]
+    points: list[Point]
+    first: int  # the point that is chosen when the page opens
+    learning: Learning
+    replays: "Replays | None"
+
+
+class Section(NamedTuple):
+    """What the page's template gets."""
+
+    title: str
+    subtitle: str
+    notes: list[str]
+    verdict: Headline | None
+    headlines: list[Headline]
+    scored_on: str
+    protocol: list[tuple[str, str]]
+    comparison: Comparison
+    action_maps: dict[str, str]  # an image by algorithm
+    data: PageData
+
+
+def build_section(trials: Sequence[Trial], asked: Yardsticks, options: Options) -> Section:
+    with contextlib.ExitStack() as open_envs:
+        return _Builder(trials, asked, options, open_envs).section()
+
+
+class _Builder:
+    def __init__(
+        self, trials: Sequence[Trial], asked: Yardsticks, options: Options, open_envs: contextlib.ExitStack
+    ) -> None:
+        self.trials, self.options = trials, options
         self.notes = [note for trial in trials for note in trial.notes]
-        self._solutions: dict[str, Solution] = {}
-        self.env: EnvAdapter | None = None
-        try:
-            self.env = open_env(trials, allow_imports)
-        except (ValueError, OSError) as error:
-            self.notes.append(
-                f"Baselines, replays and maps are left out, since the env cannot be built: {error}"
-            )
-        self.task = self.env.attribute("task") if self.env and trials[0].is_traffic else None
+        self.agents = Agents(options.allow_imports)
+        names = dict.fromkeys(trial.algorithm for trial in trials)
+        groups = [[trial for trial in trials if trial.algorithm == name] for name in names]
+        merged = list(map(merge, groups))
+        self.learned = Front.concatenate([front for front, _ in merged])
+        self.sources = [source for _, sources in merged for source in sources]
+        metric = trials[0].headline_metric
+        self.metric = metric if metric in self.learned.metrics.names else None
+        self.first = self._first_point()
+        self.env = self._open_env(open_envs)
+
         known = known_front(trials, self.env, asked.reference_front, asked.discounted)
         # One chart holds the learned and the known points, so all of the section uses one kind of return.
         self.discounted = uses_discounted(trials, known, asked.discounted)
+        if self.discounted:
+            cause = "" if asked.discounted else ", as the known front's are"
+            self.notes.append(f"Returns are discounted by {trials[0].gamma:g}{cause}.")
         self.known = None if known is None else non_dominated(known)
         others = outside_fronts(trials, known, asked)
         settled = asked._replace(reference_front=known, discounted=self.discounted, others=others)
         self.comparison = compare_trials(trials, asked=settled)
-        self.merged = {
-            name: self._merge([trial for trial in trials if trial.algorithm == name])
-            for name in dict.fromkeys(trial.algorithm for trial in trials)
-        }
-        self.learned = Front.concatenate([front for front, _ in self.merged.values()])
-        self.sources = [source for _, sources in self.merged.values() for source in sources]
-        if self.discounted:
-            cause = "" if asked.discounted else ", as the known front's are"
-            omitted = " The classical controllers have no discount, and are left out." if self.task else ""
-            self.notes.append(f"Returns are discounted by {trials[0].gamma:g}{cause}.{omitted}")
-        self.rules = traffic.baselines(self.task) if self.task and not self.discounted else None
-        self.baselines = self.rules.front if self.rules else None
-        self.axes = shared_axes([each.front for each in self._series()])
-        metric = trials[0].headline_metric
-        self.metric = metric if metric in self.learned.metrics.names else None
-        self.first = headline_row(self.learned, self.metric) if self.metric else self._most_balanced()
-        self.clips = self._clips(replays) if self.task and replays else {}
+        self.learned_series = [
+            learned_series(group, self._shown(front), sources)
+            for group, (front, sources) in zip(groups, merged, strict=True)
+        ]
+        self.traffic = self._traffic_runs()
+        self.ruled = self.traffic.ruled if self.traffic else None
 
-    def _merge(self, trials: Sequence[Trial]) -> tuple[Front, list[Source]]:
-        front, sources = merge(trials)
-        return front.as_discounted() if self.discounted else front, sources
+    def _shown(self, front: Front) -> Front:
+        return front.as_discounted() if self.discounted else front
 
-    def _most_balanced(self) -> int:
+    def _first_point(self) -> int:
+        """The best in the headline metric, else the most balanced, as validation found them."""
+        if self.metric:
+            return headline_row(self.learned, self.metric)
         front = self.learned.for_picking
         return best_row(front, target=front.points.max(axis=0))
 
-    def _solution(self, trial: Trial) -> Solution:
-        assert trial.checkpoint is not None
-        if (key := str(trial.checkpoint)) not in self._solutions:
-            self._solutions[key] = load_solution(trial.checkpoint, self.allow_imports)[0]
-        return self._solutions[key]
+    def _open_env(self, open_envs: contextlib.ExitStack) -> EnvAdapter | None:
+        """That of the first point if it can be run, since it is the one that meets the best rule."""
+        try:
+            env = open_env([self.sources[self.first].trial, *self.trials], self.options.allow_imports)
+        except (ValueError, OSError) as error:
+            self.notes.append(
+                f"Baselines, replays and maps are left out, since the env cannot be built: {error}"
+            )
+            return None
+        open_envs.callback(env.close)
+        return env
 
-    def _clip(self, source: Source) -> dict[str, Any]:
-        solution = self._solution(source.trial)
-        agent = Agent(solution, choose(solution, index=source.row))
-        env = own_env(solution.run)  # trials may observe the same task differently
-        return traffic.clip(env.attribute("task"), lambda: evaluate(agent, env, episodes=1))
+    def _traffic_runs(self) -> "TrafficRuns | None":
+        if not (self.env and self.trials[0].is_traffic and self.env.attribute("task")):
+            return None
+        from rllib_pareto.report.traffic_runs import TrafficRuns  # it imports the simulator
 
-    def _clips(self, most: int) -> dict[int, dict[str, Any]]:
-        runnable = [i for i, source in enumerate(self.sources) if source.trial.saved_front]
-        spread = [runnable[round(i)] for i in np.linspace(0, len(runnable) - 1, min(most, len(runnable)))]
-        chosen = list(dict.fromkeys([self.first, *spread] if self.first in runnable else spread))[:most]
-        clips = {i: self._clip(self.sources[i]) for i in chosen}
-        assert self.task is not None
-        for i, rule in enumerate(self.rules.controllers.values() if self.rules else (), len(self.sources)):
-            clips[i] = traffic.baseline_clip(self.task, rule)
-        return clips
+        runs = TrafficRuns(self.env, self.sources, self.first, self.agents)
+        if self.options.rules:
+            runs.add_rules(self.discounted)
+        return runs
 
-    def _values(self, front: Front, row: int) -> list[list[str]]:
-        shown = figures(front.take([row]), self.axes)
-        values = [
-            [axis.column, measure_text(value, error, axis.unit)]
-            for axis, value, error in zip(self.axes, shown.values[0], shown.stderr[0], strict=True)
-        ]
-        is_traffic, listed = self.trials[0].is_traffic, {axis.column for axis in self.axes}
-        for name, value in front.metrics[row].items():
-            if front.metric_column(name) not in listed and (not is_traffic or name in traffic.PAGE_METRICS):
-                unit = traffic.UNITS.get(name, "") if is_traffic else ""
-                values.append([name, measure_text(value, 0, unit)])
-        return values
-
-    def _choices(self) -> list[dict[str, Any]]:
-        choices: list[dict[str, Any]] = []
-        for i, (trial, row) in enumerate(self.sources):
-            choice = {"name": f"{trial.algorithm}, point {row}", "values": self._values(self.learned, i)}
-            path = self.learned.labels[i]
-            if trial.saved_front:
-                choice["python"] = f"agent = rllib_pareto.load_policy({path!r}).select(index={row})"
-                choice["shell"] = f"rllib-pareto run {shlex.quote(path)} --index {row}"
-            elif trial.checkpoint:
-                choice["python"] = f"algorithm = Algorithm.from_checkpoint({path!r})"
-            choices.append(choice)
-        if self.baselines:
-            for row, name in enumerate(self.baselines.labels):
-                choices.append({"name": name, "values": self._values(self.baselines, row)})
-        return [choice | {"clip": self.clips.get(i)} for i, choice in enumerate(choices)]
-
-    def _series(self) -> list[charts.Series]:
-        series, count = [], 0
-        if self.known is not None:
-            series.append(charts.Series("known front", "known", Front(self.known, self.learned.objectives)))
-        named = [(name, "learned", front) for name, (front, _) in self.merged.items()]
-        for name, kind, front in named + (
-            [("classical", "baseline", self.baselines)] if self.baselines else []
-        ):
-            series.append(charts.Series(name, kind, front, range(count, count + len(front))))
-            count += len(front)
+    def _series(self) -> list[Series]:
+        series = list(self.learned_series)
+        if self.traffic and self.ruled:
+            series.append(rule_series(self.traffic.rules, self.ruled))
         for name in self.comparison.others:
-            merged = Front.concatenate(self.comparison.fronts[name]).non_dominated()
-            series.append(charts.Series(name, "outside", merged))
+            front = Front.concatenate(self.comparison.fronts[name]).non_dominated()
+            series.append(given_series(name, "outside", front))
+        if self.known is not None:
+            series.append(given_series("known front", "known", Front(self.known, self.learned.objectives)))
         return series
-
-    def _hypervolume(self, points: np.ndarray) -> tuple[float, bool]:
-        """With whether it is an estimate."""
-        reference = self.comparison.ref_point
-        return hypervolume(points, reference), hypervolume_is_approximate(points, reference)
 
     def _levels(self) -> dict[str, float]:
         name, points = (
-            ("classical, together", self.baselines.points) if self.baselines else ("known front", self.known)
+            ("classical, together", self.ruled.points) if self.ruled else ("known front", self.known)
         )
         if points is None:
             return {}
-        volume, is_approximate = self._hypervolume(points)
-        return {f"{name} (approximate)" if is_approximate else name: volume}
+        reference = self.comparison.ref_point
+        label = f"{name} (approximate)" if hypervolume_is_approximate(points, reference) else name
+        return {label: hypervolume(points, reference)}
 
-    def _headlines(self) -> list[tuple[str, str]]:
-        best, _ = self._merge(self.trials)
-        volume, is_approximate = self._hypervolume(best.points)
-        headlines = [
-            (str(len(best)), "trade-offs on the front"),
-            (figure_text(volume), f"{hypervolume_name(is_approximate)} of all runs together"),
-        ]
+    def _headlines(self, has_verdict: bool) -> list[Headline]:
+        best = self._shown(merge(self.trials)[0])
+        found = headlines.of_front(best, self.comparison.ref_point)
         if self.known is not None:
-            reached = (best.points[:, None] >= self.known - 1e-5 * np.abs(self.known)).all(axis=2).any(axis=0)
-            headlines.append((f"{reached.sum()} of {len(reached)}", "known points reached"))
-        if self.metric is None:
-            return headlines
-        # The metric is no objective, so its best point may be one that another algorithm's dominates.
-        figure = self.learned.metrics[self.metric][self.first]
-        if self.baselines:
-            return headlines + traffic.headlines(best, figure, self.baselines)
-        return [*headlines, (figure_text(figure), f"best {self.metric}")]
+            found.append(headlines.known_reached(best, self.known))
+        if self.ruled:
+            found.append(headlines.dominating(best, self.ruled.labels[0], self.ruled.points[0]))
+        if self.metric and not has_verdict:
+            # The metric is no objective, so its best point may be one that another algorithm's dominates.
+            found.append(
+                Headline(figure_text(self.learned.metrics[self.metric][self.first]), f"best {self.metric}")
+            )
+        return found
 
-    def _protocol(self) -> list[tuple[str, str]]:
-        def listed(values: Any) -> str:
-            return ", ".join(dict.fromkeys(map(str, values)))
-
-        first, episodes = self.trials[0], sorted({trial.episodes for trial in self.trials if trial.episodes})
-        reference = zip(self.learned.objectives, self.comparison.ref_point, strict=True)
-        kind = "discounted" if self.discounted else "undiscounted"
-        plain = [
-            f"{name} as {axis.column}"
-            for name, axis in zip(self.learned.objectives, self.axes, strict=True)
-            if axis.is_plain
-        ]
-        units = f" They are shown in plain units, where less is better: {', '.join(plain)}." if plain else ""
-        protocol = [
-            ("Points", f"Mean {kind} returns of greedy episodes. Every objective is maximised.{units}"),
-            ("Scored on", scored_on(self.learned)),
-            ("Episodes per point", listed(episodes) or "not recorded"),
-            (
-                "Reference point" + ", in returns" * bool(plain),
-                ", ".join(f"{name} {figure_text(value)}" for name, value in reference),
-            ),
-            ("Training gamma", listed(trial.gamma for trial in self.trials)),
-            ("Seeds", listed(trial.config.get("seed", "not recorded") for trial in self.trials)),
-        ]
-        if first.is_traffic:
-            protocol.append(traffic.protocol(first.env_config))
-        if first.env_config:
-            protocol.append(("env_config", json.dumps(first.env_config, ensure_ascii=False)[:1_000]))
-        return protocol
-
-    def _action_maps(self) -> list[dict[str, str]]:
-        maps = []
-        for name, (_, sources) in self.merged.items():
-            trial = sources[0].trial
-            if not (self.env and trial.saved_front and has_sea_map(self.env.env)):
-                continue
-            if has_action_map(model := next(iter(self._solution(trial).models(0).values()))):
-                image = io.BytesIO()
-                plot_action_map(model, self.env.env).savefig(image, format="svg")
-                maps.append({"name": name, "svg": base64.b64encode(image.getvalue()).decode()})
+    def _action_maps(self) -> dict[str, str]:
+        maps: dict[str, str] = {}
+        if self.env and has_sea_map(self.env.env):
+            sources = {source.trial.algorithm: source for source in self.sources if source.trial.saved_front}
+            for name, source in sources.items():
+                if has_action_map(model := next(iter(self.agents.of(source).solution.models(0).values()))):
+                    maps[name] = action_map_image(model, self.env.env)
         return maps
 
-    def to_data(self) -> dict[str, Any]:
-        summary = self.comparison.summary()
-        x_title = steps_name(self.comparison.counts_picking)
-        y_title = hypervolume_name(self.comparison.hypervolume_is_approximate)
-        return {
-            "title": self.trials[0].env,
-            "subtitle": f"{', '.join(self.merged)} on {', '.join(self.learned.objectives)}",
-            "notes": self.notes,
-            "headlines": self._headlines(),
-            "scored_on": scored_on(self.learned),
-            "indicators": {"columns": list(summary), "rows": summary.to_numpy().tolist()},
-            "caption": self.comparison.caption,
-            "protocol": self._protocol(),
-            "action_maps": self._action_maps(),
-            "interactive": {
-                "fronts": charts.front_charts(self._series(), self.axes),
-                "curves": charts.curves_chart(
-                    self.comparison.curves, self._levels(), self.comparison.levels, x_title, y_title
-                ),
-                "choices": self._choices(),
-                "first": self.first,
-                "map": self.task.geometry() if self.task and self.clips else None,
-            },
-        }
+    def section(self) -> Section:
+        series = self._series()
+        columns = Columns([each.front for each in series], self.trials[0].is_traffic)
+        points, origins = points_of(series, columns)
+        first = points[self.first].name, self.learned.take([self.first])
+        verdict = self.traffic.verdict(*first) if self.traffic else None
+        algorithms = ", ".join(each.name for each in self.learned_series)
+        return Section(
+            title=self.trials[0].env,
+            subtitle=f"{algorithms} on {', '.join(self.learned.objectives)}",
+            notes=self.notes + (self.traffic.notes if self.traffic else []),
+            verdict=verdict,
+            headlines=self._headlines(verdict is not None),
+            scored_on=scored_on(self.learned),
+            protocol=protocol_of(
+                self.trials,
+                self.learned,
+                self.ruled,
+                columns.axes,
+                self.comparison.ref_point,
+                self.discounted,
+            ),
+            comparison=self.comparison,
+            action_maps=self._action_maps(),
+            data=PageData(
+                columns=columns.records,
+                series=[{"name": each.name, "kind": each.kind} for each in series],
+                origins=origins,
+                points=points,
+                first=self.first,
+                learning=learning_of(self.comparison, self._levels()),
+                replays=self.traffic.replays(self.options.replays) if self.traffic else None,
+            ),
+        )

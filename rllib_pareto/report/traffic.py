@@ -1,13 +1,11 @@
-"""What the report and the commands know about traffic: its flows, units, baselines and replays.
+"""What the report and the commands know about traffic: its flows, units and classical rules.
 
 The simulator is imported on use, since reading results needs only the names here.
 """
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from rllib_pareto.pareto.front import Front
 
@@ -18,19 +16,61 @@ if TYPE_CHECKING:
 
 HEADLINE_METRIC = "travel_time"
 FLOW_KEYS = ("flows", "validation_flows", "evaluation_flows")
-UNITS = {"travel_time": "s", "mean_delay": "s", "longest_wait": "s", "longest_red": "s", "fuel": "l"}
 TERMINAL_METRICS = ("travel_time", "longest_wait", "finished", "gridlocked")
-PAGE_METRICS = (*UNITS, "mean_queue", "stops_per_trip", "finished", "waiting_to_enter", "gridlocked")
 SCORING_CONFIG = {"evaluation": True, "replay": None}
 _NO_EFFECT_ON_RETURNS = ("observation", "engine", "objectives", "metrics", *SCORING_CONFIG)
 _FRESH = "fresh traffic drawn from"
+_RULE_EPISODES_IF_RANDOM = 5
+
+# Patterns of metrics' names. One that fits none, such as a user's own, has no unit and is a main one.
+_UNITS = {
+    "s": (
+        "approach_time",
+        "colight_travel_time",
+        "longest_red",
+        "longest_wait",
+        "mean_delay*",
+        "p95_wait",
+        "shortest_green",
+        "travel_time",
+    ),
+    "vehicles": ("mean_queue*", "mean_pressure"),
+    "l": ("fuel",),
+    "kg": ("co2",),
+}
+_DETAILS = (
+    "approach_time",
+    "colight_travel_time",
+    "lane_exits",
+    "mean_pressure",
+    "mean_queue_*",
+    "p95_wait",
+    "running",
+    "shortest_green",
+    "spawned",
+    "speed_score",
+    "switches_per_hour",
+)
 
 
-class Rules(NamedTuple):
-    """The classical controllers, each tuned on the validation stream."""
+class Rule(NamedTuple):
+    """A classical controller, tuned on the validation stream."""
 
-    front: Front  # their scores
-    controllers: "dict[str, Controller]"
+    name: str
+    settings: str  # those that differ from its defaults
+    controller: "Controller"
+
+
+def _fits(metric: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(metric, pattern) for pattern in patterns)
+
+
+def unit_of(metric: str) -> str:
+    return next((unit for unit, patterns in _UNITS.items() if _fits(metric, patterns)), "")
+
+
+def is_main(metric: str) -> bool:
+    return not _fits(metric, _DETAILS)
 
 
 def is_traffic(env: str, front: Front) -> bool:
@@ -64,34 +104,36 @@ def scored_task(env_config: Mapping[str, Any]) -> dict[str, Any]:
     return kept | {"protocol": name, "flows": flows(env_config, "evaluation_flows")}
 
 
-def baselines(task: "SignalControl") -> Rules:
-    from rllib_pareto.traffic.baselines import evaluate_controllers, tune_controllers
+def ranked_rules(task: "SignalControl") -> list[Rule]:
+    """The fastest on the validation stream comes first."""
+    from rllib_pareto.traffic.baselines import describe_settings, rank_controllers
 
-    tuned = tune_controllers(task)
-    return Rules(evaluate_controllers(task, tuned), tuned)
-
-
-def clip(task: "SignalControl", run_episode: Callable[[], object]) -> dict[str, Any]:
-    from rllib_pareto.report.replays import record_clip
-
-    return record_clip(task, run_episode)
+    return [Rule(name, describe_settings(each), each) for name, each in rank_controllers(task).items()]
 
 
-def baseline_clip(task: "SignalControl", controller: "Controller") -> dict[str, Any]:
-    from rllib_pareto.traffic.baselines import run_episode
+def whole_passes(task: "SignalControl", if_random: int) -> range:
+    """Seeds that run each flow equally often: once, or for at least so many episodes of random traffic."""
+    return range(task.flow_count * (-(-if_random // task.flow_count) if task.is_random else 1))
 
-    return clip(task, functools.partial(run_episode, task, controller))
+
+def score(task: "SignalControl", rules: Sequence[Rule], seeds: range | None = None) -> Front:
+    from rllib_pareto.traffic.baselines import evaluate_controllers
+
+    seeds = seeds or whole_passes(task, _RULE_EPISODES_IF_RANDOM)
+    return evaluate_controllers(task, {rule.name: rule.controller for rule in rules}, len(seeds), seeds.start)
 
 
-def headlines(learned: Front, travel_time: float, classical: Front) -> list[tuple[str, str]]:
-    """The learned front, and its fastest point's travel time, against the fastest rule."""
-    rule = classical.take([classical.metrics[HEADLINE_METRIC].argmin()])
-    better = np.all(learned.points >= rule.points, axis=1) & np.any(learned.points > rule.points, axis=1)
-    name, theirs = rule.labels[0], rule.metrics[HEADLINE_METRIC][0]
-    return [
-        (f"{better.sum()} of {len(learned)}", f"points dominate {name}, the fastest tuned rule"),
-        (f"{travel_time:.1f} s", f"best travel time; {name} has {theirs:.1f}\N{NO-BREAK SPACE}s"),
-    ]
+def scoring_traffic(task: "SignalControl", is_picking_unknown: bool) -> str:
+    """What the evaluation stream had to do with picking a learned point and a rule, in words."""
+    if not (scored := set(task.stream_data("evaluation") or ())):
+        return "fresh traffic, which picked neither"
+    if scored.intersection(task.stream_data("validation") or ()):
+        return "traffic that also picked both. For a fair test, give other evaluation_flows"
+    if is_picking_unknown:
+        return "traffic that may also have picked the point"
+    if scored.intersection(task.stream_data("training") or ()):
+        return "traffic that picked neither, but was trained on"
+    return "traffic that picked neither"
 
 
 def protocol(env_config: Mapping[str, Any]) -> tuple[str, str]:

@@ -5,19 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rllib_pareto.envs.adapters import EnvAdapter
-from rllib_pareto.inference.agent import Agent, choose
-from rllib_pareto.inference.loading import load_solution
-from rllib_pareto.inference.scoring import evaluate
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume
-from rllib_pareto.report.merging import Source, headline_row, merge
-from rllib_pareto.report.surroundings import open_env
-from rllib_pareto.report.traffic import HEADLINE_METRIC
+from rllib_pareto.report.duel import run_duel, share_slower
+from rllib_pareto.report.merging import headline_row, merge
+from rllib_pareto.report.surroundings import Agents, open_env
+from rllib_pareto.report.traffic import HEADLINE_METRIC, ranked_rules
 from rllib_pareto.report.trials import Trial
 
-_EPISODES_IF_RANDOM = 10
-_STANDARD_ERRORS = 2  # a smaller difference may be chance
 _LEAST_GAIN = 0.01  # a smaller share is no improvement
 
 
@@ -54,14 +49,13 @@ def stalling(trials: Sequence[Trial]) -> list[str]:
 
 
 def compare_times(learned: np.ndarray, rule: np.ndarray) -> str:
-    """From the travel times of the same episodes. `learned` may instead be one figure for all."""
-    differences = learned - rule
-    error = differences.std(ddof=1) / np.sqrt(len(differences)) if len(differences) > 1 else 0.0
-    gap = differences.mean()
-    if abs(gap) <= _STANDARD_ERRORS * error:
+    if not (share := share_slower(learned, rule)):
         return "The run did not beat the rule: the difference is within chance."
-    share = f"{abs(gap) / rule.mean():.1%}"
-    return f"The run lost: it is {share} slower." if gap > 0 else f"The run won: it is {share} faster."
+    return (
+        f"The run lost: it is {share:.1%} slower."
+        if share > 0
+        else f"The run won: it is {-share:.1%} faster."
+    )
 
 
 def jams(subject: str, episodes: Front) -> list[str]:
@@ -75,19 +69,11 @@ def jams(subject: str, episodes: Front) -> list[str]:
     ]
 
 
-def _rerun(source: Source, env: EnvAdapter, seeds: range) -> Front:
-    solution, _ = load_solution(source.trial.checkpoint, allow_imports=True)
-    agent = Agent(solution, choose(solution, index=source.row))
-    return Front.concatenate([evaluate(agent, env, 1, seed) for seed in seeds])
-
-
 def beside_best_rule(trials: Sequence[Trial]) -> list[str]:
     """For traffic trials of one task, which the caller trusts. Validation picks the point and the rule.
 
     Both then run the same evaluation episodes, unless the point has no export to run.
     """
-    from rllib_pareto.traffic.baselines import best_controller, describe_settings, evaluate_controllers
-
     front, sources = merge(trials)
     row = headline_row(front, HEADLINE_METRIC)
     trial = sources[row].trial
@@ -98,18 +84,16 @@ def beside_best_rule(trials: Sequence[Trial]) -> list[str]:
     with contextlib.closing(env):
         if (task := env.attribute("task")) is None:
             return []
-        seeds = range(task.flow_count * (-(-_EPISODES_IF_RANDOM // task.flow_count) if task.is_random else 1))
-        name, rule = best_controller(task)
-        ruled = Front.concatenate([evaluate_controllers(task, {name: rule}, 1, seed) for seed in seeds])
-        learned = _rerun(sources[row], env, seeds) if trial.saved_front else front.take([row])
-    ours, theirs = learned.metrics[HEADLINE_METRIC], ruled.metrics[HEADLINE_METRIC]
-    episodes = f"{len(seeds)} evaluation episodes" if len(seeds) > 1 else "evaluation episode"
-    label = f"{name} {describe_settings(rule)}".strip()
-    is_paired = trial.saved_front or task.is_random
+        rule = ranked_rules(task)[0]
+        learned = Agents(allow_imports=True).of(sources[row]) if trial.saved_front else front.take([row])
+        duel = run_duel(env, rule, learned)
+    ours, theirs = duel.times
+    episodes = f"{len(duel.ruled)} evaluation episodes" if len(duel.ruled) > 1 else "evaluation episode"
+    label = f"{rule.name} {rule.settings}".strip()
     return [
         f"Travel time: {ours.mean():.1f} s at the run's fastest point, and {theirs.mean():.1f} s under the "
-        f"best tuned rule ({label}), {'on the same' if trial.saved_front else 'which ran the'} {episodes}.",
-        compare_times(ours, theirs if is_paired else theirs.mean(keepdims=True)),
-        *jams("The run's fastest point", learned),
-        *jams("The rule", ruled),
+        f"best tuned rule ({label}), {'on the same' if duel.was_rerun else 'which ran the'} {episodes}.",
+        compare_times(ours, theirs),
+        *jams("The run's fastest point", duel.learned),
+        *jams("The rule", duel.ruled),
     ]

@@ -3,6 +3,7 @@ import pytest
 
 from rllib_pareto.pareto import Front
 from rllib_pareto.report import verdict
+from rllib_pareto.report.page import write_report
 from rllib_pareto.report.reading import read_trials
 from rllib_pareto.report.trials import by_task
 from rllib_pareto.traffic.baselines import best_controller, evaluate_controllers
@@ -66,6 +67,8 @@ def test_a_result_without_an_export_is_set_beside_the_best_rule_too(tmp_path):
     figures, outcome = verdict.beside_best_rule(read_trials(tmp_path))
     assert f"{seconds:.1f} s under the best tuned rule ({name}" in figures
     assert outcome == "The run lost: it is 100.0% slower."
+    page = write_report(tmp_path, tmp_path / "report.html").read_text()
+    assert f"<b>100.0% slower</b> than {name}" in page and "traffic that also picked both" in page
 
 
 def test_trials_compare_only_under_one_protocol_and_older_ones_are_thesis(tmp_path):
