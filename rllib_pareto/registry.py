@@ -25,7 +25,7 @@ BUILT_IN_ALGORITHMS = tuple(ALGORITHMS)
 MODELS = {
     "PQL": "rllib_pareto.algorithms.pql.model:PQLModel",
     "PDQN": "rllib_pareto.algorithms.pdqn.surface:SurfaceModel",
-    "PDQN/cloning": "rllib_pareto.algorithms.pdqn.cloning:CloningModel",
+    "PDQN/routes": "rllib_pareto.algorithms.pdqn.planning:PlanningModel",
     "PDQN/search": "rllib_pareto.algorithms.pdqn.searching:SearchingModel",
     "PDQN/sampled": "rllib_pareto.algorithms.pdqn.sampled:SampledModel",
     "MOSARSA": "rllib_pareto.algorithms.mosarsa.model:MOSARSAModel",

@@ -28,12 +28,22 @@ class GreedyTable:
     paths: np.ndarray | None = None  # for each observation, what HBMORL has chosen earlier in the episode
 
 
-Preference: TypeAlias = Weights | TargetReturn | GreedyTable
+@dataclasses.dataclass(frozen=True, eq=False)
+class FixedRoute:
+    """Take these actions from the start of an episode, and then aim at what is left of the return `vector`."""
+
+    actions: np.ndarray
+    vector: np.ndarray
+
+
+Preference: TypeAlias = Weights | TargetReturn | GreedyTable | FixedRoute
 
 
 def preference_to_data(preference: Preference) -> dict[str, Any]:
     if isinstance(preference, GreedyTable):
         return {"table": preference.index}
+    if isinstance(preference, FixedRoute):
+        return {"route": preference.actions.tolist(), "return": preference.vector.tolist()}
     return {"weights" if isinstance(preference, Weights) else "target": preference.vector.tolist()}
 
 
@@ -45,4 +55,6 @@ def preference_from_data(data: dict[str, Any]) -> Preference:
             return TargetReturn(np.array(vector, float))
         case {"table": int(index)}:
             return GreedyTable(index)
+        case {"route": actions, "return": vector}:
+            return FixedRoute(np.array(actions, np.int64), np.array(vector, float))
     raise ValueError(f"{data} does not describe a preference.")

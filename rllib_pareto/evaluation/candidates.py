@@ -37,7 +37,7 @@ def _identity(preference: Preference) -> Hashable:
     """Equal for equal preferences."""
     if isinstance(preference, GreedyTable):
         return preference.index
-    return isinstance(preference, Weights), preference.vector.tobytes()
+    return type(preference), preference.vector.tobytes()
 
 
 def new_candidates(

@@ -59,7 +59,7 @@ def episode_limit(tables: list[Arrays]) -> int:
 
 class Episode(NamedTuple):
     returns_to_go: np.ndarray
-    # Copies of its replay rows, which outlive the replay's own; none unless they are imitated.
+    # Copies of its replay rows, which outlive the replay's own; only actions and rewards unless imitated.
     # The rows of several repeats bring a column of `returns_to_go`.
     rows: Arrays
 
@@ -85,7 +85,7 @@ class BestEpisodes(Stateful):
     def add(self, returns: np.ndarray, rows: Arrays) -> None:
         if self.archive.covers(returns[0]):
             return
-        rows = rows if self.keeps_rows else {}
+        rows = rows if self.keeps_rows else {name: rows[name] for name in ("actions", "rewards")}
         self.archive.limit = episode_limit([rows])
         self.archive.add(returns[0], Episode(returns, rows))
         self.is_changed, self._pool = True, None
@@ -101,7 +101,7 @@ class BestEpisodes(Stateful):
             whole = [
                 {"returns_to_go": each.returns_to_go} | each.rows
                 for each in self.archive.items
-                if len(each.rows.get("actions", ()))
+                if len(each.rows.get("features", ()))
             ]
             if not whole:
                 return None

@@ -86,7 +86,7 @@ class ReplayUpdater(Updater):
     def learn(self, fragment: Fragment, env_steps: int) -> None:
         model = self.model
         if self._version != model.version:
-            self.follow_model()
+            self.online.copy_target()
             self._version = model.version
         rows = self.rows_of(fragment)
         self.replay.add(rows)
@@ -100,10 +100,6 @@ class ReplayUpdater(Updater):
                 self.owed -= count
                 if not np.isfinite(self.mean_loss):
                     raise FloatingPointError("The loss is no longer finite. Lower lr, or set grad_clip.")
-
-    def follow_model(self) -> None:
-        """Carry on from weights that were set from outside."""
-        self.online.copy_target()
 
     def rows_of(self, fragment: Fragment) -> Arrays:
         return replay_rows(self.model, fragment)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from rllib_pareto.algorithms.deep.algorithm import NetworkAlgorithm
-from rllib_pareto.algorithms.pdqn.cloning import CloningModel
+from rllib_pareto.algorithms.pdqn.planning import PlanningModel
 from rllib_pareto.algorithms.pdqn.sampled import SampledModel
 from rllib_pareto.algorithms.pdqn.search_start import imitate_networks
 from rllib_pareto.algorithms.pdqn.searching import SearchingModel
@@ -42,8 +42,8 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
             return cls.model_class if is_own else SampledModel
         if settings.filled(env).search_after != "never":
             return SearchingModel
-        clones = env.can_repeat and settings.rehearsal and settings.mode != "weights"
-        return CloningModel if clones else SurfaceModel
+        plans = env.can_repeat and settings.rehearsal and settings.mode != "weights"
+        return PlanningModel if plans else SurfaceModel
 
     def setup(self, config: ParetoConfig) -> None:
         super().setup(config)

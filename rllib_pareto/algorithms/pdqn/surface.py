@@ -31,7 +31,6 @@ class SurfaceEstimates(NamedTuple):
 
     rewards: np.ndarray  # R: (rows, actions, objectives)
     heights: np.ndarray  # ND of the state that each action leads to: (rows, actions, K)
-    features: Any = None  # the network's inputs
 
 
 @functools.cache
@@ -79,15 +78,12 @@ class SurfaceModel(VectorModel):
     def imitation_share(self) -> float:
         return self.settings.rehearsal
 
-    def split(self, outputs: Any, features: Any = None) -> SurfaceEstimates:
-        return SurfaceEstimates(
-            outputs[..., : self.n_objectives], outputs[..., self.n_objectives :], features
-        )
+    def split(self, outputs: Any) -> SurfaceEstimates:
+        return SurfaceEstimates(outputs[..., : self.n_objectives], outputs[..., self.n_objectives :])
 
     def estimate(self, rows: np.ndarray) -> SurfaceEstimates:
         with torch.inference_mode():
-            features = self.tensor(self.features(rows))
-            return self.split(to_numpy(self.network(features)), features)
+            return self.split(to_numpy(self.network(self.tensor(self.features(rows)))))
 
     def q_sets(self, estimates: SurfaceEstimates) -> np.ndarray:
         """R ⊕ gamma·ND. The heights give points only while tracking."""
