@@ -70,7 +70,7 @@ def speed(job: str, env: str, seed: int, steps: int, ref_point: list[float]) -> 
 
 
 def _agent(job: str, name: str, env: gym.Env, seed: int, ref_point: np.ndarray) -> tuple[Any, dict[str, Any]]:
-    """The agent and the options of its `train`. Where they are not its defaults, those suit only long runs."""
+    """The agent and the options of its `train`. Defaults that suit only long runs are changed."""
     common = {"seed": seed, "log": False, "device": "cpu", "gamma": GAMMA}
     scoring = {"eval_env": make(name), "ref_point": ref_point}
     quick = scoring | {"num_eval_episodes_for_front": 1, "checkpoints": False}

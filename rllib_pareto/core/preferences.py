@@ -30,7 +30,7 @@ class GreedyTable:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class FixedRoute:
-    """Take these actions from the start of an episode, and then aim at what is left of the return `vector`."""
+    """Take these actions from the start of an episode, and then aim at the rest of `vector`."""
 
     actions: np.ndarray
     vector: np.ndarray

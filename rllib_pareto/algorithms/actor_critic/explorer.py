@@ -10,14 +10,14 @@ from rllib_pareto.core.explorer import Choose, Explorer, Transitions
 SHARES = "shares"  # the fragment's column of each episode's weights
 
 _BEYOND_THE_EDGE = 0.1
-_PERSISTENCES = (0.0, 0.0, 0.9)  # of the noise from step to step: only lasting noise builds up momentum
-_FIRST_PERSISTENCES = (0.0, 0.9)
-_FIRST_NOISE = 0.7
+# Only noise that persists from step to step builds up momentum, but it teaches less about the policy itself.
+_PERSISTENCE, _PERSISTENT_SHARE, _FIRST_PERSISTENT_SHARE = 0.9, 0.1, 0.5
+_FIRST_NOISE = 1.4  # of the logits, before learning starts
 _LEAST_NOISE_SHARE = 0.25
 
 
 def draw_shares(count: int, objectives: int, rng: np.random.Generator) -> np.ndarray:
-    """Uniform on a slightly larger simplex and then clipped, so that the ends of the front are trained too."""
+    """Uniform on a slightly larger simplex and then clipped, so that the front's ends are trained too."""
     wide = rng.dirichlet(np.ones(objectives), count) * (1 + _BEYOND_THE_EDGE) - _BEYOND_THE_EDGE / objectives
     shares = np.maximum(wide, 0)
     return shares / shares.sum(axis=1, keepdims=True)
@@ -37,7 +37,8 @@ class NoiseExplorer(Explorer):
     def start(self, slots: Sequence[int], observations: Sequence[Any]) -> list[Any]:
         index, rng = np.array(slots), self.rng
         self.shares[index] = draw_shares(1, self.model.n_objectives, rng)
-        self.persistences[index] = rng.choice(_PERSISTENCES if self.model.is_ready else _FIRST_PERSISTENCES)
+        share = _PERSISTENT_SHARE if self.model.is_ready else _FIRST_PERSISTENT_SHARE
+        self.persistences[index] = _PERSISTENCE * (rng.random() < share)
         self.sizes[index] = self.settings.action_noise * _LEAST_NOISE_SHARE ** rng.random()
         self.noise[index] = rng.normal(size=(len(index), self.model.action_size))
         return self._act(index, observations)
@@ -56,6 +57,6 @@ class NoiseExplorer(Explorer):
         fresh = self.rng.normal(size=(len(index), model.action_size))
         noise = self.noise[index] = kept * self.noise[index] + np.sqrt(1 - kept**2) * fresh
         if not model.is_ready:
-            return model.best_actions(np.tanh(2 * _FIRST_NOISE * noise))
+            return model.best_actions(np.tanh(_FIRST_NOISE * noise))
         greedy = model.squashed_actions(np.asarray(observations), self.shares[index])
         return model.best_actions(np.minimum(np.maximum(greedy + self.sizes[index] * noise, -1), 1))

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from torch import nn
+from torch.nn import functional
 
 from rllib_pareto.algorithms.deep.encoders import StateEncoder, mlp
 from rllib_pareto.algorithms.deep.features import Features
@@ -76,7 +77,9 @@ class TwinCritics(nn.Module):
         for depth, (weight, bias) in enumerate(layers):
             if critics == 1:
                 weight, bias = weight[:1], bias[:1]
-            values = torch.baddbmm(bias, values.relu_() if depth else values, weight)
+            if depth:  # normalising keeps the values of untried actions from running away
+                values = functional.layer_norm(values, values.shape[-1:]).relu_()
+            values = torch.baddbmm(bias, values, weight)
         return values
 
 

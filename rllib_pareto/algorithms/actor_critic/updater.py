@@ -1,6 +1,6 @@
 """TD3 (Fujimoto, van Hoof and Meger, ICML 2018) with vector values, for all weights w at once.
 
-Q(s, a, w) <- r + gamma · Q_i(s', actor(s', w) + noise, w), where critic i has the lower w · Q
+Q(s, a, w) <- r + gamma · Q(s', actor(s', w) + noise, w), mostly from the critic with the lower w · Q
 actor(s, w) climbs w · Q(s, actor(s, w), w)
 """
 
@@ -22,6 +22,7 @@ from rllib_pareto.core.state import Stateful
 
 _RELABELLED_SHARE = 0.5
 _TARGET_NOISE = 0.1
+_LOWER = 0.75  # the share of the lower critic in a target
 _UPDATES_PER_ACTOR_UPDATE = 2
 _LOGIT_COST = 1e-3  # a saturated tanh has no gradient left to come back by
 
@@ -49,10 +50,13 @@ class Minibatch(NamedTuple):
     targets: torch.Tensor
 
 
-def pessimistic(values: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
-    """Of two critics' vectors, (2, rows, objectives), the one that is lower under each row's weights."""
+def cautious(values: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
+    """Of two critics' vectors, (2, rows, objectives), mostly the one that is lower under each row's weights.
+
+    With the lower alone, a walker that has learned to stand never tries to move.
+    """
     utilities = (values * shares).sum(dim=-1, keepdim=True)
-    return torch.where(utilities[0] <= utilities[1], values[0], values[1])
+    return torch.lerp(values[1], values[0], torch.where(utilities[0] <= utilities[1], _LOWER, 1 - _LOWER))
 
 
 class ActorCriticUpdater(ReplayUpdater):
@@ -105,7 +109,7 @@ class ActorCriticUpdater(ReplayUpdater):
         return is_warm
 
     def minibatches(self, count: int) -> list[Minibatch]:
-        """Returns of every length up to `n_step`. Some rows keep their weights, and the rest get fresh ones."""
+        """Returns of every length up to `n_step`. Some rows get fresh weights in place of their own."""
         model, replay, rng, size = self.model, self.replay, self.rng, count * self.settings.batch_size
         lasts = replay.draw(size, rng, replay.added)
         stretches = stretches_ending_at(replay, lasts, rng.integers(self.settings.n_step, size=size) + 1)
@@ -117,7 +121,7 @@ class ActorCriticUpdater(ReplayUpdater):
         ahead = model.standardiser(model.tensor(last["next_features"]))
         noise = model.tensor(rng.normal(0, _TARGET_NOISE, (size, model.action_size)))
         next_actions = (model.network(ahead, shares).tanh() + noise).clamp(-1, 1)
-        values = pessimistic(self.critics.target(ahead, shares, next_actions), shares)
+        values = cautious(self.critics.target(ahead, shares, next_actions), shares)
         rewards = model.tensor(stretches.rewards / (model.scale * self.value_unit))
         targets = rewards + model.tensor(stretches.discounts)[:, None] * values
         columns = (
