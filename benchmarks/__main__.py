@@ -11,14 +11,15 @@ from importlib.metadata import version
 import torch
 
 import rllib_pareto
-from benchmarks import deep, honesty, interfaces, signals, tabular, unseen
+from benchmarks import deep, honesty, interfaces, mo_gym, signals, tabular, unseen
 from benchmarks.tables import print_table, print_versions
 
 TABLES = {
     f"{table.__module__.rpartition('.')[2]}.{table.__name__}": table
     for table in (
         honesty.luck, honesty.inventory, honesty.calibration,
-        tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers,
+        tabular.fronts, tabular.random_envs, tabular.speed, deep.fronts, deep.peers, deep.envelope,
+        mo_gym.hard, mo_gym.continuous, mo_gym.every_env,
         unseen.field, unseen.thesis, unseen.networks, unseen.pretrained, unseen.trade_offs, unseen.papers,
         unseen.runners, signals.thesis, signals.speed,
         interfaces.tables, interfaces.networks, interfaces.tune_overhead,

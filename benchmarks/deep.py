@@ -28,6 +28,7 @@ _CASES = [
     ("PDQN", DST, 10_000, 5, {"estimator": "sampled", "target_reward_estimator": False}),
     ("DeepMOSARSA", DST, 20_000, 3, {}),
 ]
+_AS_THE_PEER = {"front_snapshots": 0, "epsilon_steps": 3_000, "epsilon_min": 0.05}
 _PEER_CPU_SECONDS = 45
 
 
@@ -74,3 +75,22 @@ def peers() -> Iterator[Row]:
                     outcomes[job].append((pareto.hypervolume(peer["points"], reference), peer["steps"]))
         cells = [*map(_cell, outcomes.values()), ABSENT, ABSENT]
         yield [env, str(tuple(map(int, reference))), *cells[:4]]
+
+
+def envelope() -> Iterator[Row]:
+    """Our Envelope and morl-baselines' with the same network, batch and steps; last weights only, 3 seeds"""
+    yield ["Env", "Steps", "Our hypervolume", "Theirs", "Our CPU-s", "Theirs", "Ratio"]
+    warm_up("Envelope", "fruit-tree-v0")
+    for env, steps in (("deep-sea-treasure-v0", 10_000), ("fruit-tree-v0", 5_000)):
+        config = _AS_THE_PEER | {"min_sample_timesteps_per_iteration": steps}  # one front, as the peer makes
+        runs = [train("Envelope", env, seed, steps, **config) for seed in seeds(3)]
+        reference = runs[0].algorithm.env_info.ref_point
+        ours = [run.front.hypervolume() for run in runs], [run.cpu_seconds for run in runs]
+        peers = [morl("Envelope", env, seed, ref_point=reference, steps=steps) or {} for seed in seeds(3)]
+        cells = [mean_and_range(ours[0]), ABSENT, mean_and_range(ours[1]), ABSENT, ""]
+        if all(peers):
+            volumes = [pareto.hypervolume(peer["points"], reference) for peer in peers]
+            seconds = [peer["cpu_seconds"] for peer in peers]
+            cells[1], cells[3] = mean_and_range(volumes), mean_and_range(seconds)
+            cells[4] = f"{sum(seconds) / sum(ours[1]):.1f}"
+        yield [env, f"{steps:,}", *cells]

@@ -9,9 +9,9 @@ import numpy as np
 import rllib_pareto
 from benchmarks.runs import seeds, train, warm_up
 from benchmarks.tables import Row
-from rllib_pareto.registry import ALGORITHMS
 from tests.inventory import shares_of_exact
 
+_CALIBRATED = ("PQL", "PDQN", "MOSARSA", "MOQ", "HBMORL", "ScalarizedQ", "DeepMOSARSA")
 _NEW_EPISODES = 200
 _INVENTORY = "tests.inventory:Inventory"
 _JUNCTION = {
@@ -97,7 +97,7 @@ def _surprises(name: str, case: _Case, seed: int) -> tuple[np.ndarray, bool]:
 def calibration() -> Iterator[Row]:
     """Reported points against 200 new episodes, 10 seeds"""
     yield ["Algorithm", "Env", "Within 2 standard errors, %", "Lean", "Last result is the checkpoint's"]
-    for name in (name for name in ALGORITHMS if name != "ParetoES"):  # it needs budgets of another size
+    for name in _CALIBRATED:
         cases = {seed: _cases(seed, name not in ("PDQN", "DeepMOSARSA")) for seed in seeds(10)}
         for label in cases[seeds(10)[0]]:
             surprises, same = zip(

@@ -14,12 +14,21 @@ from rllib_pareto import lazy, moved_names, registry
 from rllib_pareto.registry import register_algorithm
 
 if TYPE_CHECKING:
+    from rllib_pareto.algorithms.deep.features import Features  # noqa: F401
+    from rllib_pareto.algorithms.deep.model import NetworkModel  # noqa: F401
+    from rllib_pareto.algorithms.deep.settings import NetworkSettings  # noqa: F401
+    from rllib_pareto.algorithms.deep.updater import ReplayUpdater  # noqa: F401
+    from rllib_pareto.core.explorer import EpsilonGreedyExplorer  # noqa: F401
+    from rllib_pareto.core.fragment import Fragment  # noqa: F401
+    from rllib_pareto.core.preferences import Weights  # noqa: F401
     from rllib_pareto.envs.creation import make_env, register_env  # noqa: F401
     from rllib_pareto.inference.loading import load_agent  # noqa: F401
     from rllib_pareto.inference.scoring import evaluate  # noqa: F401
     from rllib_pareto.pareto import Front  # noqa: F401
     from rllib_pareto.report import compare, merge_fronts  # noqa: F401
-    from rllib_pareto.rllib.policy import load_policy, pretrained  # noqa: F401
+    from rllib_pareto.rllib.algorithm import ParetoAlgorithm  # noqa: F401
+    from rllib_pareto.rllib.config import ParetoConfig  # noqa: F401
+    from rllib_pareto.rllib.policy import ParetoPolicy, load_policy, pretrained  # noqa: F401
     from rllib_pareto.rllib.runtime.local import local_ray  # noqa: F401
 
 _DEFINED_IN = {
@@ -40,7 +49,14 @@ _DEFINED_IN = {
     # For writing an algorithm: see docs/extending.md.
     "Fragment": "rllib_pareto.core.fragment",
     "Model": "rllib_pareto.core.model",
+    "EpsilonGreedyExplorer": "rllib_pareto.core.explorer",
+    "Features": "rllib_pareto.algorithms.deep.features",
+    "NetworkModel": "rllib_pareto.algorithms.deep.model",
+    "NetworkSettings": "rllib_pareto.algorithms.deep.settings",
     "ParetoAlgorithm": "rllib_pareto.rllib.algorithm",
+    "ParetoConfig": "rllib_pareto.rllib.config",
+    "ParetoPolicy": "rllib_pareto.rllib.policy",
+    "ReplayUpdater": "rllib_pareto.algorithms.deep.updater",
     "Settings": "rllib_pareto.core.settings",
     "TargetReturn": "rllib_pareto.core.preferences",
     "Updater": "rllib_pareto.core.updater",

@@ -19,6 +19,7 @@ ALGORITHMS: dict[str, str | type] = {
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.algorithm:DeepMOSARSA",
     "ParetoES": "rllib_pareto.algorithms.es.algorithm:ParetoES",
     "ParetoActorCritic": "rllib_pareto.algorithms.actor_critic.algorithm:ParetoActorCritic",
+    "Envelope": "rllib_pareto.algorithms.envelope.algorithm:Envelope",
 }
 BUILT_IN_ALGORITHMS = tuple(ALGORITHMS)
 
@@ -35,6 +36,7 @@ MODELS = {
     "DeepMOSARSA": "rllib_pareto.algorithms.deep_mosarsa.model:DeepMOSARSAModel",
     "ParetoES": "rllib_pareto.algorithms.es.model:ParetoESModel",
     "ParetoActorCritic": "rllib_pareto.algorithms.actor_critic.model:ActorCriticModel",
+    "Envelope": "rllib_pareto.algorithms.envelope.model:EnvelopeModel",
     "stock DQN": "rllib_pareto.algorithms.adapters.stock_dqn:StockDQNModel",
     "rule": "rllib_pareto.algorithms.adapters.rule:RuleModel",
 }

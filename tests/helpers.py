@@ -22,7 +22,7 @@ DST_FRONT = [
 ]
 SMALL_FRONT = [(1, -1), (2, -3), (3, -5)]
 TABULAR = ["PQL", "MOSARSA", "MOQ", "HBMORL", "ScalarizedQ"]
-DEEP = ["PDQN", "DeepMOSARSA"]
+DEEP = ["PDQN", "DeepMOSARSA", "Envelope"]
 TINY_NETWORK = {"hidden_sizes": [32], "train_batch_size_per_learner": 16}
 
 

@@ -1,7 +1,12 @@
 """What a run knows about its env before learning."""
 
+from collections.abc import Sequence
+
 import msgspec
 import numpy as np
+
+from rllib_pareto.pareto.front import Front
+from rllib_pareto.pareto.outcomes import Outcome, summarise
 
 
 class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -11,6 +16,7 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
     objectives: list[str]
     has_own_names: bool = False  # the env itself gave those names
     ref_point: list[float]
+    discounted_ref_point: list[float] | None = None  # for discounted returns, if not the same
     is_ref_point_given: bool = False
     gamma: float
     # Training episodes are truncated here. Unless `has_time_limit`, scored episodes run on to their real end.
@@ -39,6 +45,10 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
     def can_repeat(self) -> bool:
         """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
         return not (self.continuing or self.multi_agent)
+
+    def front_of(self, outcomes: Sequence[Sequence[Outcome]]) -> Front:
+        """A point for each policy's episodes."""
+        return summarise(outcomes, self.objectives, self.ref_point, self.units, self.discounted_ref_point)
 
     def scoring_reference(self) -> np.ndarray:
         """The reference point for scoring actions. Unlike `ref_point`, it is below every return-to-go."""

@@ -15,16 +15,13 @@ SMALL_MAP = "small-deep-sea-treasure"
 _SMALL_MAP_SPEC = EnvSpec(
     SMALL_MAP, "rllib_pareto.envs.small_map:SmallDeepSeaTreasure", max_episode_steps=100
 )
-_CONTINUOUS_ACTIONS = (
-    "continuous",
-    "water-reservoir",
-    "halfcheetah",
-    "hopper",
-    "walker",
-    "-ant-",
-    "swimmer",
-    "humanoid",
-)
+# What to install, by the package under `mo_gymnasium.envs` that holds an env.
+_EXTRAS = {
+    "mujoco": "rllib-pareto[mujoco]",
+    "lunar_lander": "rllib-pareto[box2d]",
+    "highway": "rllib-pareto[highway]",
+    "mario": "mo-gymnasium[mario]",
+}
 
 
 class _Paths(NamedTuple):
@@ -44,8 +41,16 @@ TRAFFIC_CLASSES = [paths.env for paths in TRAFFIC_ENVS.values()]
 class Conventions(NamedTuple):
     objectives: tuple[str, ...] | None = None
     ref_point: tuple[float, ...] | None = None
+    # Papers report discounted returns. A long episode's whole running cost may lie far below their point.
+    discounted_ref_point: tuple[float, ...] | None = None
 
 
+def _usual(objectives: tuple[str, ...], point: tuple[float, ...]) -> Conventions:
+    return Conventions(objectives, point, point)
+
+
+_LANDER, _RUNNER = ("landing", "shaping", "main_engine", "side_engine"), ("speed", "energy")
+# The first entry with which a name starts applies.
 _CONVENTIONS = {
     "deep-sea-treasure": Conventions(("treasure", "time"), (0, -25)),
     SMALL_MAP: Conventions(("treasure", "time"), (0, -25)),
@@ -55,7 +60,17 @@ _CONVENTIONS = {
     "minecart": Conventions(("ore_1", "ore_2", "fuel"), (-1, -1, -200)),
     "fishwood": Conventions(("fish", "wood")),
     "breakable-bottles": Conventions(("time", "delivery", "impact")),
-    "mo-lunar-lander": Conventions(("landing", "shaping", "main_engine", "side_engine")),
+    "mo-lunar-lander-continuous": Conventions(_LANDER, None, (-110, -400, -100, -100)),
+    "mo-lunar-lander": Conventions(_LANDER, None, (-101, -1001, -101, -101)),
+    "mo-mountaincarcontinuous": Conventions(("time", "fuel"), None, (-110, -110)),
+    "mo-highway": _usual(("speed", "right_lane", "collision"), (-1, -1, -40)),
+    "mo-supermario": Conventions(("progress", "time", "death", "coins", "enemies"), None, (-100,) * 5),
+    "mo-reacher": _usual(("target_1", "target_2", "target_3", "target_4"), (-50,) * 4),
+    "mo-halfcheetah-v5": Conventions(_RUNNER, None, (-100, -500)),
+    **{
+        f"mo-{body}": Conventions(_RUNNER, None, (-100, -100))
+        for body in ("halfcheetah", "walker2d", "swimmer", "humanoid")
+    },
 }
 
 
@@ -66,23 +81,35 @@ def _mountain_car(env: Any) -> Conventions:
     return Conventions(names, (-200,) * 3 if names == ("time", "reverse", "forward") else None)
 
 
+def _with_optional_cost(names: tuple[str, str], env: Any) -> Conventions:
+    """Without `cost_objective`, the energy is taken from each of the two others."""
+    if len(env.reward_space.low) == len(names):
+        return _usual(names, (-100, -100))
+    return Conventions((*names, "energy"), None, (-100,) * 3)
+
+
 def conventions(name: str, env: Any) -> Conventions:
     """`env` is the innermost env. A user may have registered another under a built-in name."""
     if not type(env).__module__.startswith((mo_gymnasium.__name__, "rllib_pareto")):
         return Conventions()
     if name.startswith("mo-mountaincar") and hasattr(env, "merge_move_penalty"):
         return _mountain_car(env)
+    if name.startswith(("mo-hopper", "mo-ant")):
+        return _with_optional_cost(("speed", "height") if "hopper" in name else ("x_speed", "y_speed"), env)
+    if name.startswith("water-reservoir"):
+        return Conventions(("upstream_flooding", "water_supply", "power", "downstream_flooding")[: env.nO])
     return next((known for prefix, known in _CONVENTIONS.items() if name.startswith(prefix)), Conventions())
 
 
+def _package(spec: EnvSpec) -> str | None:
+    """The package under `mo_gymnasium.envs` that holds the env, if any does."""
+    path = str(spec.entry_point).split(".")
+    return path[2] if path[0] == mo_gymnasium.__name__ else None
+
+
 def builtin_names() -> list[str]:
-    discrete = [
-        name
-        for name, spec in gym.registry.items()
-        if str(spec.entry_point).startswith(mo_gymnasium.__name__)
-        and not any(part in name for part in _CONTINUOUS_ACTIONS)
-    ]
-    return [*discrete, SMALL_MAP, *TRAFFIC_ENVS]
+    theirs = [name for name, spec in gym.registry.items() if _package(spec)]
+    return [*theirs, SMALL_MAP, *TRAFFIC_ENVS]
 
 
 def config_files(name: str) -> ConfigFiles:
@@ -101,7 +128,12 @@ def create_named(name: str, env_config: Mapping[str, Any]) -> Any:
         return gym.make(_SMALL_MAP_SPEC, disable_env_checker=True, **options)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*precision lowered by casting")
-        return mo_gymnasium.make(name, **options)
+        try:
+            return mo_gymnasium.make(name, **options)
+        except (ImportError, gym.error.DependencyNotInstalled) as error:
+            if extra := _EXTRAS.get(_package(gym.spec(name)) or ""):
+                raise ValueError(f"{name!r} needs another package. Run: pip install '{extra}'") from error
+            raise
 
 
 def create_without_ray(name: str, env_config: Mapping[str, Any]) -> Any:

@@ -175,6 +175,7 @@ def probe(
             ref_point=reference_point.default(env, walks, limit, _SEED)
             if ref_point is None
             else reference_point.checked(env, ref_point, objectives),
+            discounted_ref_point=reference_point.for_discounted(env) if ref_point is None else None,
             is_ref_point_given=ref_point is not None,
             gamma=float(gamma),
             horizon=limit or _HEADROOM * max(_TYPICAL_LIMIT, longest),

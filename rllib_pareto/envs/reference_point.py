@@ -38,6 +38,12 @@ def _one_sided_walks(env: EnvAdapter, seed: int, steps: int) -> list[Walk]:
     return walks
 
 
+def for_discounted(env: EnvAdapter) -> list[float] | None:
+    """The literature's point for discounted returns, if it has one."""
+    usual = catalogue.conventions(env.name, env.layers()[-1]).discounted_ref_point
+    return [float(value) for value in usual] if usual and len(usual) == env.n_objectives else None
+
+
 def default(env: EnvAdapter, random_walks: Sequence[Walk], time_limit: int | None, seed: int) -> list[float]:
     """It depends on the env alone, so every trial gets the same."""
     usual = catalogue.conventions(env.name, env.layers()[-1]).ref_point

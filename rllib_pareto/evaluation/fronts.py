@@ -17,7 +17,7 @@ from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, useful
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
 from rllib_pareto.pareto.front import Front
 from rllib_pareto.pareto.indicators import hypervolume
-from rllib_pareto.pareto.outcomes import Outcome, summarise
+from rllib_pareto.pareto.outcomes import Outcome
 
 _START_SEEDS = 8
 _FEWEST_PICKING, _FEWEST_SCORING, _GOOD_EPISODES, _MOST_EPISODES = 4, 10, 40, 1_000
@@ -286,7 +286,7 @@ class _Round:
 
     def _front(self, candidates: list[Candidate], stream: Stream, episodes: int) -> Front:
         outcomes = [each.outcomes[stream][:episodes] for each in candidates]
-        return summarise(outcomes, self.run.env.objectives, self.run.env.ref_point, self.run.env.units)
+        return self.run.env.front_of(outcomes)
 
     def _describe(self, picked: list[Candidate], episodes: int) -> str:
         evaluator = self.evaluator

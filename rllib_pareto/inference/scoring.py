@@ -21,7 +21,6 @@ from rllib_pareto.inference import plain_data
 from rllib_pareto.inference.agent import Agent
 from rllib_pareto.inference.loading import IF_TRUSTED
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.outcomes import summarise
 
 
 def own_env(run: RunMetadata, overrides: Mapping[str, Any] | None = None) -> EnvAdapter:
@@ -116,7 +115,7 @@ def evaluate(
                 outcomes.append(play_seeds(envs, policy_for, range(seed, seed + episodes), info.gamma))
             if not all(outcome.is_finished for outcome in outcomes[-1]):
                 raise never_ends(envs[0].name)
-    front = summarise(outcomes, info.objectives, info.ref_point, info.units)
+    front = info.front_of(outcomes)
     front.scored_on = f"{episodes} episode{'s' * (episodes > 1)} from seed {seed}"
     front.episode_returns = np.array([[episode.total for episode in each] for each in outcomes])
     front.episode_discounted = np.array([[episode.discounted for episode in each] for each in outcomes])

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _SAME_RETURN = 1e-4  # relative; known fronts are often float32, or printed with few digits
 _PLAINLY_NEARER = 0.1
 _PER_EPISODE = ("episode_returns", "episode_discounted")
+_OPTIONAL = (*_PER_EPISODE, "discounted_ref_point")  # left out of the plain data where they are None
 
 
 class PointMetrics(list[dict[str, float]]):
@@ -40,6 +41,7 @@ class Front:
     """Mean undiscounted returns of a set of policies, shape (points, objectives), all maximised.
 
     `discounted` holds the same policies' discounted returns and `stderr` the standard errors of `points`.
+    Hypervolumes of the discounted returns use `discounted_ref_point` where there is one.
     `metrics` are the env's own, and `labels` say where each point came from.
 
     `scored_on` says in words which episodes gave these figures. `validation` holds, row for row, what the
@@ -66,6 +68,7 @@ class Front:
         plain_stderr: ArrayLike | None = None,
         episode_returns: ArrayLike | None = None,
         episode_discounted: ArrayLike | None = None,
+        discounted_ref_point: ArrayLike | None = None,
     ) -> None:
         self.units = {objective: PlainUnit(*plain) for objective, plain in (units or {}).items()}
         self.scored_on = scored_on
@@ -74,6 +77,9 @@ class Front:
         count, size = self.points.shape
         self.objectives = [f"objective_{i}" for i in range(size)] if objectives is None else list(objectives)
         self.ref_point = None if ref_point is None else as_vector(ref_point, size, "ref_point")
+        self.discounted_ref_point = (
+            None if discounted_ref_point is None else as_vector(discounted_ref_point, size, "ref_point")
+        )
         self.discounted = None if discounted is None else as_points(discounted, "discounted")
         self.stderr = np.zeros_like(self.points) if stderr is None else as_points(stderr, "stderr")
         self.plain_stderr = (
@@ -123,6 +129,7 @@ class Front:
             None if self.validation is None else self.validation.take(index),
             self.units,
             self.plain_stderr[index],
+            discounted_ref_point=self.discounted_ref_point,
             **{name: episodes[index] for name, episodes in self._per_episode().items()},
         )
 
@@ -141,6 +148,7 @@ class Front:
         if len(names := {tuple(front.objectives) for front in fronts}) != 1:
             raise ValueError(f"Fronts must share one list of objectives, but these have {sorted(names)}.")
         references = [front.ref_point for front in fronts if front.ref_point is not None]
+        for_discounted = [each for front in fronts if (each := front.discounted_ref_point) is not None]
         discounted = [front.discounted for front in fronts if front.discounted is not None]
         is_validated = any(front.validation is not None for front in fronts)
         per_episode = {
@@ -162,6 +170,7 @@ class Front:
             cls.concatenate([front.for_picking for front in fronts]) if is_validated else None,
             {objective: plain for front in fronts for objective, plain in front.units.items()},
             np.concatenate([front.plain_stderr for front in fronts]),
+            discounted_ref_point=np.min(for_discounted, axis=0) if for_discounted else None,
             **per_episode,
         )
 
@@ -180,6 +189,7 @@ class Front:
         fields: dict[str, Any] = self.to_dict()
         fields.update(points=self.discounted, stderr=None, units=None, plain_stderr=None)
         fields.update(episode_returns=self.episode_discounted)
+        fields.update(ref_point=fields.get("discounted_ref_point", self.ref_point))
         return Front(**fields)
 
     def hypervolume(self, ref_point: ArrayLike | None = None) -> float:
@@ -209,16 +219,17 @@ class Front:
         several, and by default an even grid.
         """
         weights = None if weights is None else as_weights(weights, self.objectives)
-        points = (self.as_discounted() if discounted else self).points
+        shown = self.as_discounted() if discounted else self
+        points = shown.points
         values: dict[str, float] = {
             "cardinality": indicators.cardinality(points),
             "sparsity": indicators.sparsity(points),
             "expected_utility": indicators.expected_utility(points, weights),
         }
-        if self.ref_point is not None:
-            values["hypervolume"] = indicators.hypervolume(points, self.ref_point)
+        if shown.ref_point is not None:
+            values["hypervolume"] = indicators.hypervolume(points, shown.ref_point)
             values["hypervolume_is_approximate"] = indicators.hypervolume_is_approximate(
-                points, self.ref_point
+                points, shown.ref_point
             )
         return (
             values
@@ -327,7 +338,7 @@ class Front:
             "validation": None if self.validation is None else self.validation.to_dict(),
             "units": {objective: list(plain) for objective, plain in self.units.items()},
             "plain_stderr": self.plain_stderr.tolist(),
-            **{name: episodes.tolist() for name, episodes in self._per_episode().items()},
+            **{name: each.tolist() for name in _OPTIONAL if (each := getattr(self, name)) is not None},
         }
 
     def plot(self, **options: Any) -> "Figure":

@@ -48,6 +48,7 @@ def summarise(
     objectives: Sequence[str],
     ref_point: ArrayLike | None = None,
     units: Mapping[str, Sequence[str]] | None = None,
+    discounted_ref_point: ArrayLike | None = None,
 ) -> Front:
     """A point for each policy's episodes, dominated or not."""
     means, errors, discounted = [], [], []
@@ -67,5 +68,13 @@ def summarise(
     plain = [units[name][0] if units and name in units else "" for name in objectives]
     plain_errors = [[_metric_stderr(each, name) for name in plain] for each in outcomes] if units else None
     return Front(
-        means, objectives, ref_point, discounted, errors, metrics, units=units, plain_stderr=plain_errors
+        means,
+        objectives,
+        ref_point,
+        discounted,
+        errors,
+        metrics,
+        units=units,
+        plain_stderr=plain_errors,
+        discounted_ref_point=discounted_ref_point,
     )

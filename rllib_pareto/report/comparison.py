@@ -169,10 +169,9 @@ def compare_trials(
     require_one_task(trials)
     everything, discounted = Front.concatenate([trial.front for trial in trials]), bool(asked.discounted)
     objectives = everything.objectives
-    assert everything.ref_point is not None  # every result records one
-    reference = as_vector(
-        everything.ref_point if ref_point is None else ref_point, len(objectives), "ref_point"
-    )
+    own = returns_of(everything, discounted).ref_point
+    assert own is not None  # every result records one
+    reference = as_vector(own if ref_point is None else ref_point, len(objectives), "ref_point")
     known = known_points(asked.reference_front, objectives, discounted)
     distances_are_discounted = uses_discounted(trials, known, asked.discounted)
     weights = None if asked.weights is None else as_weights(asked.weights, objectives).tolist()

@@ -124,6 +124,7 @@ def _logged_front(logged: Mapping[str, Any]) -> Front:
         validation=validation,
         units=logged.get("units"),
         plain_stderr=logged.get("plain_stderr"),
+        discounted_ref_point=logged.get("discounted_ref_point"),
     )
 
 

@@ -17,7 +17,6 @@ from rllib_pareto.envs.rewards import VECTOR_REWARD
 from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
 from rllib_pareto.evaluation.rollouts import for_scoring, patience, play
 from rllib_pareto.pareto.front import Front
-from rllib_pareto.pareto.outcomes import summarise
 from rllib_pareto.rllib import broadcast
 from rllib_pareto.rllib.algorithm import ParetoAlgorithm
 from rllib_pareto.rllib.env_runner import ColumnarRunner
@@ -111,7 +110,7 @@ class ParetoCallback(RLlibCallback):
             for seed in range(episode_set.first_seed, episode_set.first_seed + episodes):
                 outcomes.append(play(env, policy, seed, self.info.gamma, patience(self.info, self.can_stall)))
                 self.can_stall |= not outcomes[-1].is_finished
-        front = summarise([outcomes], self.info.objectives, self.info.ref_point, self.info.units)
+        front = self.info.front_of([outcomes])
         picking_env, picking = self.streams["validation"]
         has_stalled = not all(outcome.is_finished for outcome in outcomes)
         front.scored_on = describe(

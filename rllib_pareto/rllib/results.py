@@ -42,6 +42,8 @@ def front_results(front: Front, env: EnvInfo, known: KnownFront | None, env_step
         "gamma": env.gamma,
         "env_steps": env_steps,
     }
+    if env.discounted_ref_point:
+        values["discounted_ref_point"] = list(env.discounted_ref_point)
     if env.headline_metric is None:
         return {"pareto": values}
     best = int(picking.metrics[env.headline_metric].argmin())

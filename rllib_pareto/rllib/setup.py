@@ -51,7 +51,9 @@ class RunSetup:
     def fingerprint(self) -> str:
         """Equal for runs whose fronts are picked and scored on the same env."""
         configs = self.env_configs.validation, self.env_configs.evaluation
-        described = [msgspec.to_builtins(self.run.env), to_json(configs)]
+        env = msgspec.to_builtins(self.run.env)
+        del env["discounted_ref_point"]  # it changes no episode
+        described = [env, to_json(configs)]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
 

@@ -11,6 +11,7 @@ import torch
 from rllib_pareto.algorithms.adapters.stock_dqn import StockDQNModel
 from rllib_pareto.algorithms.deep.updater import replay_rows, to_batch
 from rllib_pareto.algorithms.deep_mosarsa.model import DeepMOSARSAModel
+from rllib_pareto.algorithms.envelope.model import EnvelopeModel
 from rllib_pareto.algorithms.hbmorl.model import HBMORLModel
 from rllib_pareto.algorithms.moq.model import MOQModel
 from rllib_pareto.algorithms.mosarsa.model import MOSARSAModel
@@ -196,6 +197,25 @@ def test_deep_mosarsa():
     model = make(DeepMOSARSAModel, 5)
     targets = targets_of(model, np.hstack([NEXT_Q, np.zeros((5, 2))]))  # the non-dominated mean is (2, 3)
     np.testing.assert_allclose(targets, [[2, 3.5, 1, 2], [1.5, 2.75, 1, 2], [1, 2, 1, 2]])
+
+
+def test_envelope():
+    class Corners:
+        def normal(self, size):
+            return np.broadcast_to(np.eye(2), size)
+
+    def network(values):
+        return lambda features, _: torch.tensor(values, dtype=torch.float32).repeat(len(features), 1, 1, 1)
+
+    # By weights (1, 0) and (0, 1), then by action. Each weight's best vector is under the other's input.
+    online = network([[[1, 0], [0, 6], [9, 9]], [[4, 0], [0, 2], [9, 9]]])
+    model = make(EnvelopeModel, 3, sampled_weights=2, homotopy_steps=4)
+    model.network, batch = network([[[7, 7], [4, 12], [9, 9]], [[8, 4], [7, 7], [9, 9]]]), batch_of(model)
+    wanted, weights = model.targets(online, batch, Corners())
+    np.testing.assert_allclose(wanted, [[[5, 4], [3, 8]], [[3, 3], [2, 5]], [[1, 2], [1, 2]]])
+    # The terminal step's errors are (0, -2) and (3, -2): squares of 4 and 13, and utilities of 0 and 2.
+    model.steps, last = 1, (each[2:] for each in (batch.features, batch.actions, wanted, weights))
+    assert model.loss(online, *last).item() == pytest.approx(0.75 * 8.5 + 0.25 * 1)
 
 
 def test_a_hosted_stock_dqn():

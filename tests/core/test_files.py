@@ -17,7 +17,6 @@ import rllib_pareto
 from rllib_pareto.inference import export
 from rllib_pareto.registry import algorithm_class
 from tests.helpers import (
-    DEEP,
     SMALL,
     SMALL_FRONT,
     TABULAR,
@@ -94,7 +93,7 @@ def test_the_names_in_a_format_1_checkpoint_from_tune_are_found():
         assert callable(pkgutil.resolve_name(f"rllib_pareto.core.{name}"))
 
 
-@pytest.mark.parametrize("name", TABULAR + DEEP)
+@pytest.mark.parametrize("name", [*TABULAR, "PDQN", "DeepMOSARSA"])
 def test_format_1_on_the_small_map_is_kept_exactly(name, tmp_path):
     shutil.unpack_archive(FIXTURES / "format_1" / f"{name}.tar.xz", tmp_path, filter="data")
     policy = rllib_pareto.load_policy(tmp_path)
