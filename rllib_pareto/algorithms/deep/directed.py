@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numba import njit
 
+from rllib_pareto.core.explorer import Transitions
 from rllib_pareto.core.state import Stateful
 
 _DECAY = 0.97
@@ -40,17 +41,20 @@ class DirectedExploration(Stateful):
         for slot in index:
             self.visits[slot] = {}
 
-    def advance(
-        self, index: np.ndarray, taken: np.ndarray, observations: np.ndarray, terminated: Any
-    ) -> None:
+    def advance(self, index: np.ndarray, observations: np.ndarray, step: Transitions) -> None:
         self.clocks[index] += 1
-        self.has_terminated |= any(terminated)
+        self.has_terminated |= any(step.terminated)
         self._cells = self.model.inputs.cells(observations)
-        for slot, cell in zip(index.tolist(), self._cells.tolist(), strict=True):
-            visits = self.visits[slot][cell] = self.visits[slot].get(cell, 0) + 1
+        for slot, cell, reward in zip(step.slots, self._cells.tolist(), step.rewards, strict=True):
+            place = self.place(cell, reward)
+            visits = self.visits[slot][place] = self.visits[slot].get(place, 0) + 1
             clock, (first, stop) = self.clocks[slot], self.windows[slot]
             if visits > self.patience and not first <= clock < stop:  # circling would waste the episode
                 self.windows[slot] = clock, clock + self.rng.geometric(1 / (4 * self.patience))
+
+    def place(self, cell: int, reward: list[float]) -> int:
+        """Equal for steps that count as the same one over again."""
+        return cell
 
     def is_active(self, index: np.ndarray) -> np.ndarray:
         clocks, windows = self.clocks[index], self.windows[index]
@@ -99,12 +103,11 @@ class CountBased(DirectedExploration):
         super().start(index, observations)
         self.last_cells[index] = self.model.inputs.cells(observations)
 
-    def advance(
-        self, index: np.ndarray, taken: np.ndarray, observations: np.ndarray, terminated: Any
-    ) -> None:
-        super().advance(index, taken, observations, terminated)
+    def advance(self, index: np.ndarray, observations: np.ndarray, step: Transitions) -> None:
+        super().advance(index, observations, step)
         legal, before = self.model.format.legal_actions(observations), self.last_cells[index]
-        note_steps(self.novelty, self.counts, before, taken, self._cells, legal, np.array(terminated))
+        taken, terminated = np.array(step.actions), np.array(step.terminated)
+        note_steps(self.novelty, self.counts, before, taken, self._cells, legal, terminated)
         self.last_cells[index] = self._cells
 
     def scores(self, index: np.ndarray) -> np.ndarray:
@@ -125,11 +128,13 @@ class HeldActions(DirectedExploration):
         super().start(index, observations)
         self.holding_times[index], self.held[index] = self.rng.choice(_HOLDING_TIMES), -1
 
-    def advance(
-        self, index: np.ndarray, taken: np.ndarray, observations: np.ndarray, terminated: Any
-    ) -> None:
-        super().advance(index, taken, observations, terminated)
-        self.held[index] = np.where(self.rng.random(len(index)) * self.holding_times[index] > 1, taken, -1)
+    def advance(self, index: np.ndarray, observations: np.ndarray, step: Transitions) -> None:
+        super().advance(index, observations, step)
+        self.held[index] = np.where(self.rng.random(len(index)) * self.holding_times[index] > 1, step.actions, -1)
+
+    def place(self, cell: int, reward: list[float]) -> int:
+        """Fine control stays within one cell, and only its changing rewards show that it is not stuck."""
+        return hash((cell, *reward))
 
     def scores(self, index: np.ndarray) -> np.ndarray:
         return self.held[index, None] == np.arange(self.model.n_actions)

@@ -66,7 +66,7 @@ class NetworkExplorer(Explorer):
             for slot, reward in zip(step.slots, np.array(step.rewards), strict=True):
                 tracking.collect(self.tracker, slot, reward)
         if self.directed:
-            self.directed.advance(index, np.array(step.actions), rows, step.terminated)
+            self.directed.advance(index, rows, step)
         return list(step.actions) if all(step.ended) else self._act(index, rows).tolist()
 
     def end_fragment(self) -> dict[str, np.ndarray]:
