@@ -49,6 +49,8 @@ OBSERVATION_FORMATS = {
     "profile": "rllib_pareto.envs.signals.formats:ProfileFormat",
 }
 
+ONNX_WRITER = "rllib_pareto.onnx_export.writing:write"  # it builds on the algorithms, and needs torch
+
 # Kept here too, because Tune forgets names when Ray shuts down and `make_env` needs no Ray.
 user_envs: dict[str, Callable[[Any], Any]] = {}
 

@@ -148,6 +148,29 @@ class Corridors(MultiAgentEnv):
         )
 
 
+class Thermostat(gym.Env):
+    """Ten steps. The action is the next step's temperature, and costs its square. Comfort is best at 2."""
+
+    objective_names = ("comfort", "energy")
+
+    def __init__(self, config=None):
+        config = config or {}
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (2,))
+        self.action_space = gym.spaces.Box(0, config.get("high", 3.0), (1,))
+        self.factors = np.array(config.get("factors", [1, 1]))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.heat, self.t = 0.0, 0
+        return np.zeros(2, np.float32), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        reward = -np.square([2 - self.heat, action[0]]) * self.factors
+        self.heat, self.t = float(action[0]), self.t + 1
+        return np.float32([self.heat, self.t]), reward, self.t == 10, False, {}
+
+
 class RandomLayers(gym.Env):
     """Three steps through layers of two states, with random transitions and rewards drawn from `world`."""
 

@@ -38,6 +38,10 @@ def run(
         Path | None, typer.Option(file_okay=False, help="Write the last episode here, for CityFlow's viewer.")
     ] = None,
     save: Annotated[Path | None, typer.Option(file_okay=False, help="Save the agent in this folder.")] = None,
+    onnx: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Export the policy to this file, described in FILE.json."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     allow_imports: options.AllowImports = False,
     force: options.Force = False,
@@ -45,7 +49,7 @@ def run(
     """Pick a trade-off and run it. A saved agent needs no choice."""
     from rllib_pareto.cli import running
 
-    options.require_new(replay, save, force=force)
+    options.require_new(replay, save, onnx, force=force)
     given = {
         "target": target and options.vector(target, "--target"),
         "weights": weights and options.vector(weights, "--weights"),
@@ -60,6 +64,9 @@ def run(
     agent = running.choose(
         runs, {name: value for name, value in given.items() if value is not None}, allow_imports
     )
+    if onnx:  # first, so that a policy that has no such form is refused at once
+        agent.export_onnx(onnx, env_config=running.changed_keys(agent, settings or []), force=force)
+        typer.echo(f"Wrote {onnx} and {onnx}.json", err=True)
     episodes = episodes or running.default_episodes(agent)
     with options.spinner("Running"):
         outcome = running.execute(agent, episodes, seed, settings or [], replay)

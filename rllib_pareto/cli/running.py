@@ -47,9 +47,14 @@ def default_episodes(agent: Agent) -> int:
     return env.variants * (_EPISODES_IF_STOCHASTIC if is_stochastic else 1)
 
 
+def changed_keys(agent: Agent, settings: list[str]) -> dict[str, Any]:
+    """The keys of the env_config that `--set` changes, with their new values."""
+    env_config, keys = agent.solution.run.env_config, set(map(first_key, settings))
+    return {key: value for key, value in apply_overrides(env_config, settings).items() if key in keys}
+
+
 def execute(agent: Agent, episodes: int, seed: int, settings: list[str], replay: Path | None) -> Front:
-    run, keys = agent.solution.run, set(map(first_key, settings))
-    changed = {key: value for key, value in apply_overrides(run.env_config, settings).items() if key in keys}
+    run, changed = agent.solution.run, changed_keys(agent, settings)
     if replay:
         if "replay" not in catalogue.config_files(run.env.name).outputs:
             raise ValueError(f"--replay needs a traffic env, but this is {run.env.name!r}.")

@@ -1,11 +1,13 @@
 """One chosen trade-off, ready to act."""
 
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rllib_pareto import registry
 from rllib_pareto.core.joint_policy import JointPolicy
 from rllib_pareto.core.preferences import Preference, Weights
 from rllib_pareto.core.spaces import env_action
@@ -66,6 +68,23 @@ class Agent:
     def save(self, path: str | Path) -> Path:
         """Write a folder for `load_agent`. It holds the whole front, so the agent can still `select`."""
         return export.write(self.solution, Path(path), export.Choice(self.index, self.preference, self.point))
+
+    def export_onnx(
+        self,
+        path: str | Path,
+        *,
+        policy_id: str | None = None,
+        env: Any = None,
+        env_config: Mapping[str, Any] | None = None,
+        force: bool = False,
+    ) -> Path:
+        """Write this one policy as ONNX, and a description of its inputs as `<path>.json`.
+
+        A signal controller's file is for one road network: that of `env` and `env_config`, as in `evaluate`.
+        An earlier export is replaced, and any other file only with `force`.
+        """
+        write = pkgutil.resolve_name(registry.ONNX_WRITER)
+        return write(self, Path(path).expanduser(), policy_id, env, env_config, force)
 
     def __repr__(self) -> str:
         front = self.solution.front

@@ -52,7 +52,7 @@ def _fitted(env: EnvAdapter, info: EnvInfo, keeps_limit: bool) -> EnvAdapter:
     return env
 
 
-def _open(
+def open_envs(
     stack: contextlib.ExitStack,
     solution: Solution,
     env: Any,
@@ -104,7 +104,7 @@ def evaluate(
         points = list(enumerate(solution.preferences))
     outcomes = []
     with contextlib.ExitStack() as stack:
-        envs = _open(stack, solution, env, env_config, episodes)
+        envs = open_envs(stack, solution, env, env_config, episodes)
         for each in envs:
             each.horizon = max_episode_steps or each.horizon
         for row, preference in points:

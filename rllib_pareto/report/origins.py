@@ -7,7 +7,7 @@ import msgspec
 
 from rllib_pareto.report.trials import Trial
 
-_EXPORT_TO_ONNX = ("PDQN", "DeepMOSARSA", "ParetoES", "ParetoActorCritic")
+_EXPORT_TO_ONNX = ("PDQN", "DeepMOSARSA", "ParetoES", "ParetoActorCritic", "Envelope")
 
 
 class Origin(msgspec.Struct):

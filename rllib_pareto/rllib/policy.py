@@ -212,6 +212,15 @@ class ParetoPolicy(Policy):
         """Write the export alone, for `load_policy`."""
         return export.write(self.solution, Path(path))
 
+    def export_model(self, export_dir: str, onnx: int | None = None) -> None:
+        """With `onnx`, the selected trade-off goes to `model.onnx`, as from `Agent.export_onnx`."""
+        if not onnx or self._agent is None:
+            raise ValueError(
+                "Use policy.save(folder) for the whole front, or policy.select(...).export_onnx(path) for "
+                "one trade-off. After a select, export_model(folder, onnx=17) does the latter."
+            )
+        self._agent.export_onnx(Path(export_dir) / "model.onnx", policy_id=self.module_id)
+
     def get_weights(self) -> Arrays:
         return self.module.get_state()
 

@@ -184,7 +184,7 @@ def test_a_collected_return_bounds_the_target_from_below():
 def test_pdqn_with_the_published_estimator(sample, expected, order):
     """Each action's ND is the line a + b = c, so its Q-set is a + b = sum(R) + gamma c: 4, 3 and 18."""
     model = make(SampledModel, 3)
-    model.worst, model._ramps = np.array(-9.0), lambda samples: samples
+    model.worst, model.ramps = np.array(-9.0), lambda samples: samples
     model.network.last_objective = lambda states, samples: states - samples[..., 0]
     batch = batch_of(model)
     outputs = constant(np.array([[2, 0, 4], [0, 3, 0], [9, 9, 0]])[order])(batch.next_features)

@@ -130,7 +130,9 @@ class HeldActions(DirectedExploration):
 
     def advance(self, index: np.ndarray, observations: np.ndarray, step: Transitions) -> None:
         super().advance(index, observations, step)
-        self.held[index] = np.where(self.rng.random(len(index)) * self.holding_times[index] > 1, step.actions, -1)
+        self.held[index] = np.where(
+            self.rng.random(len(index)) * self.holding_times[index] > 1, step.actions, -1
+        )
 
     def place(self, cell: int, reward: list[float]) -> int:
         """Fine control stays within one cell, and only its changing rewards show that it is not stuck."""

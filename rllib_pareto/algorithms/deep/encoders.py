@@ -98,7 +98,7 @@ class ActionHead(nn.Module):
             self.last.bias.zero_()
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        outputs = self.last(self.encoder(features)).view(len(features), -1, self.outputs)
+        outputs = self.last(self.encoder(features)).view(features.shape[0], -1, self.outputs)
         if not self.dueling:
             return outputs
         advantages = outputs[:, 1:]

@@ -65,6 +65,10 @@ class QNetwork(nn.Module):
         """(rows, features) and (rows, n, objectives) give (rows, n, actions, objectives)."""
         return self.layers(torch.cat([features[:, None].expand(-1, weights.shape[1], -1), weights], dim=-1))
 
+    def utilities(self, features: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        """Each row's own weights, (rows, objectives), give (rows, actions)."""
+        return (self(features, weights[:, None])[:, 0] * weights[:, None]).sum(dim=-1)
+
 
 def envelope_values(
     choosing: torch.Tensor, valuing: torch.Tensor, weights: torch.Tensor, legal: torch.Tensor
@@ -100,10 +104,9 @@ class EnvelopeModel(NetworkModel):
 
     def action_scores(self, estimates: np.ndarray, preference: Any) -> np.ndarray:
         shares = preference.vector / preference.vector.sum(axis=-1, keepdims=True)
-        weights = self.tensor(shares).expand(len(estimates), -1)[:, None]
+        weights = self.tensor(shares).expand(len(estimates), -1)
         with torch.inference_mode():
-            q_values = self.network(self.tensor(self.features(estimates)), weights)[:, 0]
-            return (q_values * weights).sum(dim=-1).cpu().numpy()
+            return self.network.utilities(self.tensor(self.features(estimates)), weights).cpu().numpy()
 
     def targets(self, online: Any, batch: Any, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
         """Each transition is replayed under fresh weights, whatever weights its episode held."""

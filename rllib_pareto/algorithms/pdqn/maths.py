@@ -1,10 +1,13 @@
 """The surface of a set of returns. A direction has mean zero, and a height is measured along (1, ..., 1)."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 
-def directions_of(points: np.ndarray) -> np.ndarray:
+def directions_of(points: Any) -> Any:
+    """Of an array or a tensor."""
     return points - points.mean(axis=-1, keepdims=True)
 
 

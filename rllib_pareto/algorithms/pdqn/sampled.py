@@ -70,24 +70,27 @@ class SampledModel(VectorModel):
             [np.interp(quantiles[..., i], grid, knots) for i, knots in enumerate(self.knots)], axis=-1
         )
 
-    def _ramps(self, samples: torch.Tensor) -> torch.Tensor:
+    def ramps(self, samples: torch.Tensor) -> torch.Tensor:
         starts, widths = self.tensor(self.knots[:, :-1]), self.tensor(np.diff(self.knots))
         return ((samples[..., None] - starts) / widths).clamp_(0, 1).flatten(-2)
 
-    def _best_last(self, states: torch.Tensor, rewards: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    def best_last(self, states: torch.Tensor, rewards: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
         """(rows, actions, points): the last objective of each Q-set, given `wanted` (rows, points, d - 1)."""
         left = (wanted[:, None] - rewards[:, :, None, :-1]) / self.gamma
-        return rewards[..., -1:] + self.gamma * self.network.last_objective(states, self._ramps(left))
+        return rewards[..., -1:] + self.gamma * self.network.last_objective(states, self.ramps(left))
 
     def estimate(self, rows: np.ndarray) -> SampledEstimates:
         with torch.inference_mode():
             features = self.tensor(self.features(rows))
             return SampledEstimates(to_numpy(self.network.reward(features)), self.network.state(features))
 
+    def even_samples(self) -> np.ndarray:
+        return self._samples(simplex_weights(self.n_objectives, self.settings.sample_points)[:, :-1])
+
     def q_sets(self, estimates: SampledEstimates) -> np.ndarray:
-        samples = self._samples(simplex_weights(self.n_objectives, self.settings.sample_points)[:, :-1])
+        samples = self.even_samples()
         with torch.inference_mode():
-            last = to_numpy(self.network.last_objective(estimates.states, self._ramps(self.tensor(samples))))
+            last = to_numpy(self.network.last_objective(estimates.states, self.ramps(self.tensor(samples))))
         firsts = np.broadcast_to(samples, (*last.shape, samples.shape[1]))
         return estimates.rewards[:, :, None] + self.gamma * np.concatenate([firsts, last[..., None]], axis=-1)
 
@@ -97,7 +100,7 @@ class SampledModel(VectorModel):
             return (self.q_sets(estimates) * (vectors * self.scale)[:, None, None]).sum(axis=-1).max(axis=-1)
         with torch.inference_mode():
             wanted = self.tensor(vectors / self.scale)[:, None, :-1]
-            return to_numpy(self._best_last(estimates.states, self.tensor(estimates.rewards), wanted)[..., 0])
+            return to_numpy(self.best_last(estimates.states, self.tensor(estimates.rewards), wanted)[..., 0])
 
     def exploration_scores(self, estimates: SampledEstimates, preference: Preference) -> np.ndarray:
         if self.settings.behaviour == "hypervolume":
@@ -125,7 +128,7 @@ class SampledModel(VectorModel):
         )
         values = self.backup(self.network.state(batch.next_features), rewards, samples, batch)
         return (
-            self._ramps(samples)[batch.next_rows],
+            self.ramps(samples)[batch.next_rows],
             values[batch.next_rows],
             batch.rewards / self.tensor(self.scale),
         )
@@ -136,7 +139,7 @@ class SampledModel(VectorModel):
         """ND at each sample of each distinct next step: the best of its Q-sets, or {0} after termination."""
         worst, goes_on = float(self.worst), batch.next_discounts[:, None] > 0
         factors = torch.where(goes_on, batch.next_discounts[:, None] / self.gamma, 1.0)
-        ahead = self._best_last(states, rewards, samples / factors[..., None])
+        ahead = self.best_last(states, rewards, samples / factors[..., None])
         union = factors * ahead.masked_fill(~batch.next_legal[..., None], -torch.inf).amax(dim=1)
         is_near_zero = (samples <= self.tensor(np.diff(self.knots).min(axis=1))).all(dim=-1)
         return torch.where(goes_on, union.clamp(min=worst), torch.where(is_near_zero, 0.0, worst))

@@ -16,7 +16,7 @@ ACTION_SPACES = (
 )
 
 
-def _parts(space: Any) -> list[spaces.Space]:
+def parts_of(space: Any) -> list[spaces.Space]:
     if isinstance(space, spaces.MultiDiscrete):
         return [
             spaces.Discrete(n, start=start)
@@ -33,15 +33,19 @@ def output_count(space: Any) -> int:
         )
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return math.prod(space.shape)
-    return int(space.n) if isinstance(space, spaces.Discrete) else sum(map(output_count, _parts(space)))
+    return int(space.n) if isinstance(space, spaces.Discrete) else sum(map(output_count, parts_of(space)))
+
+
+def box_span(space: spaces.Box) -> tuple[np.ndarray, np.ndarray]:
+    """The action for an output of 0, and how far an output of 1 moves it."""
+    low, high = np.where(space.bounded_below & space.bounded_above, [space.low, space.high], 0).astype(float)
+    return (high + low) / 2, np.where(high > low, (high - low) / 2, 1.0)
 
 
 def _in_box(space: spaces.Box, outputs: np.ndarray) -> np.ndarray:
     """Outputs from -1 to 1 span the bounds. Clipping, unlike squashing, can reach the bounds themselves."""
-    low, high = np.where(space.bounded_below & space.bounded_above, [space.low, space.high], 0).astype(float)
-    values = np.clip(
-        (high + low) / 2 + np.where(high > low, (high - low) / 2, 1.0) * outputs, space.low, space.high
-    )
+    centre, half = box_span(space)
+    values = np.clip(centre + half * outputs, space.low, space.high)
     return (values if space.dtype is None or space.dtype.kind == "f" else np.rint(values)).astype(space.dtype)
 
 
@@ -53,7 +57,7 @@ def to_action(space: Any, outputs: np.ndarray) -> Any:
         return _in_box(space, outputs.reshape(space.shape))
     if isinstance(space, spaces.MultiBinary):
         return (outputs > 0).reshape(space.shape).astype(space.dtype)
-    parts = _parts(space)
+    parts = parts_of(space)
     pieces = np.split(outputs, np.cumsum([output_count(part) for part in parts])[:-1])
     actions = [to_action(part, piece) for part, piece in zip(parts, pieces, strict=True)]
     if isinstance(space, spaces.MultiDiscrete):
