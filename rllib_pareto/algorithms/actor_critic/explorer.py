@@ -59,4 +59,4 @@ class NoiseExplorer(Explorer):
         if not model.is_ready:
             return model.best_actions(np.tanh(_FIRST_NOISE * noise))
         greedy = model.squashed_actions(np.asarray(observations), self.shares[index])
-        return model.best_actions(np.minimum(np.maximum(greedy + self.sizes[index] * noise, -1), 1))
+        return model.best_actions(model.action_range.with_noise(greedy, self.sizes[index] * noise))

@@ -64,7 +64,8 @@ class ActorCriticModel(NetworkModel):
         return list(self.action_range.to_actions(scores))
 
     def exploring_actions(self, scores: np.ndarray, rng: np.random.Generator) -> list[Any]:
-        return self.best_actions(np.clip(rng.normal(scores, self.settings.action_noise), -1, 1))
+        noise = rng.normal(0, self.settings.action_noise, scores.shape)
+        return self.best_actions(self.action_range.with_noise(scores, noise))
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Weights]:
         """An untrained actor's policies are not worth a rollout each."""

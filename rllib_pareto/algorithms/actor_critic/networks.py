@@ -15,6 +15,7 @@ from rllib_pareto.algorithms.deep.features import Features
 _FARTHEST_INPUT = 5.0  # in standard deviations
 _LEAST_DEVIATION = 0.01  # of a feature, which is of about unit size
 _LARGEST_FREE_ACTION = 1_000.0
+_FREE_NOISE = 0.25  # the usual noise would change such an action several times over
 
 
 class Standardiser(nn.Module):
@@ -100,6 +101,10 @@ class ActionRange:
         first = np.where(self.is_free, -reach * ~has_low, self.low)
         last = np.where(self.is_free, reach * ~has_high, self.high)
         self.centre, self.half = (first + last) / 2, (last - first) / 2
+        self.noise_scale = np.where(self.is_free, _FREE_NOISE, 1.0)
+
+    def with_noise(self, squashed: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(squashed + self.noise_scale * noise, -1), 1)
 
     def to_actions(self, squashed: np.ndarray) -> np.ndarray:
         values = self.centre + self.half * squashed
