@@ -29,6 +29,7 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
     is_stochastic: bool = False  # the env draws random numbers, so one episode may not tell everything
     rewards_vary: bool = False  # the same actions were seen to give other rewards
     is_self_contained: bool = False  # a seed fixes an episode, whatever other copies of the env do
+    is_slow: bool = False  # a step costs more than a network's choice, and a copy of the env may be dear
     variants: int = 1  # so many consecutive seeds cover the env's data, such as its traffic flows
 
     observation_format: str = "flat"  # a key of `registry.OBSERVATION_FORMATS`

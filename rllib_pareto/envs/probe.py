@@ -184,6 +184,7 @@ def probe(
             has_own_names=objectives == list(env.attribute("objective_names") or ()),
             multi_agent=env.multi_agent,
             continuing=bool(env.attribute("continuing")),
+            is_slow=bool(env.attribute("is_slow")),
             variants=variants,
             observation_format=observation_format,
             format_options=format_options,

@@ -78,12 +78,13 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
         super().training_step()
 
     def _iteration_end(self) -> int:
-        """Where the cheapest front would cost more than all the Q-learning, that is one iteration."""
+        """Where the cheapest front would cost about as much as all the Q-learning, that is one iteration."""
         end, env = super()._iteration_end(), self.env_info
         if self.is_searching or math.isinf(self._search_after):
             return end
         is_scheduled = (
             self.config.min_sample_timesteps_per_iteration or self.run_setup.settings.front_interval
         )
-        is_dear = env.is_stochastic and env.continuing and _FRONT_EPISODES * env.horizon > self._search_after
+        has_long_episodes = env.continuing and _FRONT_EPISODES * env.horizon > self._search_after
+        is_dear = env.is_stochastic and (has_long_episodes or env.is_slow)
         return int(self._search_after if is_dear and not is_scheduled else min(end, self._search_after))
