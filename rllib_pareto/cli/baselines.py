@@ -39,11 +39,12 @@ _PUBLISHED = {
 def baselines(
     scenario: Annotated[str | None, typer.Option(help=f"{SCENARIO_HELP} Default: a generated grid.")] = None,
     protocol: Annotated[
-        str, typer.Option(help="field, colight, coordlight, or thesis for Table 3.3 of da Silva (2023).")
+        str,
+        typer.Option(help="field, colight, coordlight, resco, or thesis for Table 3.3 of da Silva (2023)."),
     ] = "field",
     controller: Annotated[list[str] | None, typer.Option(help="Run only this one. Repeatable.")] = None,
     tune: Annotated[bool, typer.Option(help="Choose each rule's settings on the validation traffic.")] = True,
-    engine: Annotated[str | None, typer.Option(help="builtin or cityflow.")] = None,
+    engine: Annotated[str | None, typer.Option(help="builtin, cityflow or sumo.")] = None,
     objective: Annotated[list[str] | None, typer.Option(help="An objective to score. Repeatable.")] = None,
     flow: Annotated[list[str] | None, typer.Option(help="A flow file to run instead. Repeatable.")] = None,
     decision_interval: Annotated[float | None, typer.Option(help="Seconds between decisions.")] = None,

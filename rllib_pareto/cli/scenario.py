@@ -9,7 +9,7 @@ from rllib_pareto.cli.counts import from_counts
 
 app = typer.Typer(help="List, download, generate, convert and check traffic scenarios.", no_args_is_help=True)
 
-SCENARIO_HELP = "A data set's name, a folder with a roadnet and a flow, or a CityFlow config file."
+SCENARIO_HELP = "A data set's name, a folder with a network and its traffic, a CityFlow config or a .sumocfg."
 
 
 @app.command("list")
@@ -35,14 +35,14 @@ def list_scenarios() -> None:
 def fetch(
     names: Annotated[list[str], typer.Argument(help="Data sets, as `scenario list` shows them.")],
 ) -> None:
-    """Download data sets, check their hashes and show whom to cite."""
+    """Download data sets, check their hashes and show their terms and whom to cite."""
     from rllib_pareto.traffic.scenario import datasets
 
     for name in names:
         was_here = name in datasets.local_folders() or datasets.is_downloaded(name)
         typer.echo(f"{name}: {datasets.fetch(name)}")
-        if was_here and name in datasets.DATASETS:  # a download announces its citation itself
-            typer.echo(f"Please cite: {datasets.DATASETS[name].citation}.")
+        if was_here and name in datasets.DATASETS:  # a download announces that itself
+            typer.echo(datasets.DATASETS[name].notice)
 
 
 @app.command()
@@ -62,6 +62,10 @@ def generate(
     ] = None,
     left_share: Annotated[float | None, typer.Option(help="Share of vehicles that turn left.")] = None,
     right_share: Annotated[float | None, typer.Option(help="Share of vehicles that turn right.")] = None,
+    bus_headway: Annotated[
+        int | None,
+        typer.Option(help="Add a bus line along the middle row, with so many seconds between buses."),
+    ] = None,
 ) -> None:
     """Write a seeded grid scenario. Without options it is the env's default one."""
     options = {name: value for name, value in locals().items() if name != "folder" and value is not None}
@@ -78,7 +82,9 @@ app.command("from-counts")(from_counts)
 @app.command()
 def check(
     scenario: Annotated[str, typer.Argument(help=SCENARIO_HELP)],
-    seconds: Annotated[float, typer.Option(min=1, max=1e8, help="The episode length to check for.")] = 3600,
+    seconds: Annotated[
+        float | None, typer.Option(min=1, max=1e8, help="The episode length. Default: a .sumocfg's, or 3600.")
+    ] = None,
 ) -> None:
     """Read a scenario in full, and say what is in it or what is wrong with it."""
     from rllib_pareto.traffic.task.checking import check_scenario

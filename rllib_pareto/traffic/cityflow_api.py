@@ -56,6 +56,10 @@ class Engine:
     ) -> None:
         if thread_num < 1:
             raise ValueError(f"thread_num must be at least 1, not {thread_num}")
+        if engine == "sumo":
+            raise ValueError(
+                'Engine stands in for CityFlow: use "builtin" or "cityflow". SUMO runs in the env.'
+            )
         scenario, self._config, base = load_config(Path(config_file))
         self._network, self._prefix = scenario.network, os.path.join(base.absolute(), self._config.dir)
         fixed_plan = not self._config.rl_traffic_light

@@ -11,7 +11,14 @@ def cityflow():
         pytest.skip("the optional cityflow package is not installed")
 
 
-@pytest.fixture(params=["builtin", "cityflow"])
+def pytest_generate_tests(metafunc):
+    """A `cityflow_exact` test's figures follow from CityFlow's own car following, random numbers or API."""
+    if "engine" in metafunc.fixturenames:
+        others = [] if metafunc.definition.get_closest_marker("cityflow_exact") else ["sumo"]
+        metafunc.parametrize("engine", ["builtin", "cityflow", *others], indirect=True)
+
+
+@pytest.fixture
 def engine(request):
     if request.param == "cityflow":
         request.getfixturevalue("cityflow")

@@ -21,6 +21,8 @@ from tests.traffic.crossroads import (
     write,
 )
 
+pytestmark = pytest.mark.cityflow_exact
+
 REMOVE = object()
 LINK = ("roadLinks", 0)
 

@@ -18,6 +18,7 @@ def invoke(*arguments):
     return result.output
 
 
+@pytest.mark.cityflow_exact
 def test_the_thesis_table(reference, tmp_path, engine):
     csv = tmp_path / "table.csv"
     options = ["--scenario", "hangzhou_1x1", "--protocol", "thesis", "--engine", engine, "--csv", csv]

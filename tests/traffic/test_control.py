@@ -120,6 +120,7 @@ def test_a_clearance_longer_than_the_interval_is_not_cut_short(make):
     assert phases_shown(make([], decision_interval=1), [1, 2, 3, 4, 2]) == [0, 0, 0, 2, 0]
 
 
+@pytest.mark.cityflow_exact
 def test_three_vehicles_by_hand(make):
     task = make([car(EASTWARD), car(EASTWARD, 78), car(EASTWARD, 78)], episode_seconds=80)
     play(task, [0] * 4)
@@ -134,6 +135,7 @@ def test_three_vehicles_by_hand(make):
     assert metrics["stops_per_trip"] == 1 / 3
 
 
+@pytest.mark.cityflow_exact
 def test_objectives_by_hand(make):
     task = make([car(EASTWARD), car(NORTHWARD)], objectives=ALL_OBJECTIVES)
     _, rewards = play(task, [0, 0])
@@ -165,6 +167,7 @@ def test_fuel_while_cruising(make):
     assert play(task, [0, 0])[1]["fuel"] == pytest.approx(-(0.1569 + 0.245 - 0.07415 + 0.05975))
 
 
+@pytest.mark.cityflow_exact
 def test_lanes_observation_by_hand(make):
     task = make(
         [car(EASTWARD, time) for time in (0, 15, 22, 31, 39, 39)], decision_interval=10, observation="lanes"
@@ -323,7 +326,7 @@ def test_bad_actions(make, actions, message):
         ({"objectives": ["fuel", "fuel"]}, "Two objectives"),
         ({"objectives": []}, "objectives"),
         ({"observation": "lane"}, "'lanes'"),
-        ({"engine": "sumo"}, "builtin"),
+        ({"engine": "vissim"}, "builtin"),
         ({"decision_interval": 2.5}, "whole number"),
         ({"clearance": -1}, "clearance"),
         ({"episode_seconds": 1e7}, "limit"),

@@ -12,6 +12,7 @@ LIMITS = [{"detector_range": 25}, {"detector_noise": 0.5}]
 
 
 @pytest.mark.parametrize(("metres", "approach", "exit_"), [(None, 5, 1), (135, 2, 1), (61, 1, 1), (59, 0, 0)])
+@pytest.mark.cityflow_exact
 def test_the_range_by_hand(tmp_path, engine, metres, approach, exit_):
     flows = [car(EASTWARD, time) for time in (0, 15, 22, 31, 39, 39)]
     task = thesis_task({"scenario": write(tmp_path, flows), "detector_range": metres, "engine": engine})

@@ -22,6 +22,8 @@ from tests.traffic.crossroads import (
 )
 from tests.traffic.irregular import largest_difference, write_irregular
 
+pytestmark = pytest.mark.cityflow_exact
+
 
 def run(engine, steps):
     for _ in range(steps):

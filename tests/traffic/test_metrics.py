@@ -18,6 +18,7 @@ def hold(task, action=0):
     return rewards.sum(axis=0), task.metrics()
 
 
+@pytest.mark.cityflow_exact
 def test_delay_by_hand(tmp_path, engine):
     config = {"objectives": ["delay"], "episode_seconds": 100, "engine": engine}
     # A free car covers 25 m in its first 5 s, and so loses 2.5 s.

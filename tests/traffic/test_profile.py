@@ -24,6 +24,7 @@ def at_marks(features, kind="vehicles"):
 
 
 @pytest.mark.parametrize("metres", [None, 111, 109])
+@pytest.mark.cityflow_exact
 def test_a_moving_car_is_shared_between_the_marks_beside_it(tmp_path, engine, metres):
     task = thesis_task(
         {"scenario": write(tmp_path, [car(EASTWARD)]), "engine": engine, "detector_range": metres}
@@ -36,6 +37,7 @@ def test_a_moving_car_is_shared_between_the_marks_beside_it(tmp_path, engine, me
     assert features["green_age"] == pytest.approx(20 / 30)
 
 
+@pytest.mark.cityflow_exact
 def test_a_queue_at_red_and_its_deadline(tmp_path, engine):
     config = {"scenario": write(tmp_path, [stream(NORTHWARD, 1)]), "engine": engine, "max_red": 200}
     task = thesis_task(config)

@@ -105,7 +105,7 @@ def audit_random_task(folder, seed, engine):
 
 
 def test_no_controller_breaks_a_rule(tmp_path, engine):
-    seeds = range(24) if engine == "builtin" else range(24, 33)
+    seeds = {"builtin": range(24), "cityflow": range(24, 33), "sumo": range(24, 29)}[engine]
     shares = [audit_random_task(tmp_path, seed, engine) for seed in seeds]
     assert np.mean(np.array(shares) > 0.8) > 0.5  # the limit was really in reach
 
@@ -177,6 +177,7 @@ def test_a_ring_skips_the_greens_that_nobody_waits_for(tmp_path):
 @pytest.mark.parametrize(
     ("protocol", "is_green"), [("field", True), ("thesis", False), ("coordlight", False)]
 )
+@pytest.mark.cityflow_exact
 def test_a_movement_of_both_greens_stays_green_but_for_the_papers(tmp_path, engine, protocol, is_green):
     task = exact(tmp_path, [stream(EASTWARD, 3)], protocol=protocol, engine=engine, decision_interval=50)
     frames = task.record()

@@ -166,6 +166,8 @@ def test_the_data_folder_is_tried_first(served, city, monkeypatch):
 
 def test_recorded_hashes_are_those_of_the_public_files(reference):
     for name, dataset in datasets.DATASETS.items():
+        if dataset.config and name not in reference:  # RESCO's maps may not be passed on
+            continue
         scenario = load_scenario(name)
         hashes = [hashlib.sha256(file.content).hexdigest() for file in (scenario.roadnet, scenario.flow)]
         assert hashes == [dataset.roadnet.sha256, dataset.flow.sha256]

@@ -8,7 +8,7 @@ from rllib_pareto.traffic.task.checking import check_scenario
 from tests.traffic.crossroads import EASTWARD, car, grid_roadnet, stream, thesis_task, write
 from tests.traffic.irregular import largest_difference, write_irregular
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*no vehicle can drive")
+pytestmark = [pytest.mark.cityflow_exact, pytest.mark.filterwarnings("ignore:.*no vehicle can drive")]
 ROUTES = [EASTWARD[:1], EASTWARD[:1] * 2, EASTWARD[::-1]]
 SEED, TIMES = 7, range(0, 80, 4)
 

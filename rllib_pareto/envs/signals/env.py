@@ -70,6 +70,7 @@ class Signals:
                 f"{len(self.task.agents)}. Use the multi-agent env, CityFlow."
             )
         self.objective_names, self.objective_units = self.task.objectives, self.task.objective_units
+        self.is_slow = self.task.simulation.is_slow
         self.default_gamma = self.task.default_gamma
         self.reward_space = gym.spaces.Box(-np.inf, np.inf, (len(self.objective_names),), np.float64)
         self.max_episode_steps = self.task.horizon
@@ -93,7 +94,9 @@ class Signals:
         if not np.array_equal(shown, self.task.observe()):
             return None
         if layout := self.task.layout:
+            classes = sum(name.startswith("class_") for name in layout.features)
             return self.task.settings.observation, {
+                **({"class_features": classes} if classes else {}),  # stored policies have no such key
                 "movement_features": sum(name not in PROFILE for name in layout.features),
                 "road_groups": sum(name.startswith("in_") for name in layout.features),
                 "decision_seconds": round(self.task.settings.decision_interval),

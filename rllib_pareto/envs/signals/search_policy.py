@@ -15,12 +15,13 @@ _HIDDEN_NOISE = 0.5  # a hidden unit's inputs add up, so each may change less
 
 
 class PhasePolicy(SearchPolicy):
-    """It reads each movement's road groups and profile, so it runs under any protocol and on any network."""
+    """It reads each movement's road groups, classes and profile, so it fits any protocol and network."""
 
     def __init__(self, model: Any, hidden: int) -> None:
         super().__init__(model, hidden)
-        self.groups = model.env.format_options["road_groups"]
-        self.inputs = self.groups + len(PROFILE)
+        options = model.env.format_options
+        self.extras = options["road_groups"] + options.get("class_features", 0)
+        self.inputs = self.extras + len(PROFILE)
         scale = np.zeros((1 + self.inputs + hidden, OUTPUTS + hidden))
         scale[:, :OUTPUTS], scale[: 1 + self.inputs, OUTPUTS:] = 1, _HIDDEN_NOISE
         self.shape, self.noise_scale = scale.shape, scale.ravel()
@@ -29,7 +30,7 @@ class PhasePolicy(SearchPolicy):
         """A classical rule, with hidden units that have no say yet."""
         parameters = np.zeros(self.shape)
         rule = phase_policy.rule_weights(self.model.env.format_options["decision_seconds"])
-        parameters[: 1 + self.inputs, :OUTPUTS] = np.insert(rule, [1] * self.groups, 0, axis=0)
+        parameters[: 1 + self.inputs, :OUTPUTS] = np.insert(rule, [1] * self.extras, 0, axis=0)
         parameters[: 1 + self.inputs, OUTPUTS:] = rng.normal(
             0, self.inputs**-0.5, (1 + self.inputs, self.hidden)
         )

@@ -47,9 +47,11 @@ def _own_lengths(task: SignalControl) -> np.ndarray:
 
 @dataclass(frozen=True)
 class OwnPlan:
-    """The greens in order, each for the time that the network's file gives it."""
+    """The greens in order, each for the time that the network's file gives it, or SUMO's own programs."""
 
     def __call__(self, task: SignalControl, random: np.random.Generator) -> Decision:
+        if task.follow_own_programs():
+            return task.readings.green, task.decision_steps
         return _take_turns(task, _own_lengths(task))
 
 

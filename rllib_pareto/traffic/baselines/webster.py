@@ -55,7 +55,7 @@ def _green_ratios(flow_ratios: np.ndarray, serves: np.ndarray, cost_of_a_green: 
 @lru_cache(maxsize=2)
 def _design(task: SignalControl) -> _Design:
     volumes = design_volumes(task)
-    cost_of_a_green = (task.settings.clearance + START_UP_SECONDS) / _longest_cycle(task)
+    cost_of_a_green = (task.longest_clearance + START_UP_SECONDS) / _longest_cycle(task)
     agents = zip(volumes.flow_ratios, task.control.serves, strict=True)
     return _Design(np.array([_green_ratios(*agent, cost_of_a_green) for agent in agents]), volumes.platoons)
 
@@ -67,7 +67,7 @@ def _longest_cycle(task: SignalControl) -> float:
 def _webster_cycle(task: SignalControl, ratios: np.ndarray) -> float:
     """(1.5 L + 5) / (1 - Y) at the busiest light, for L seconds lost and a sum Y of flow ratios."""
     greens = (ratios > 0).sum(axis=1)
-    lost = greens * (task.settings.clearance + START_UP_SECONDS)
+    lost = greens * (task.longest_clearance + START_UP_SECONDS)
     cycles = (1.5 * lost + 5) / np.maximum(1 - ratios.sum(axis=1), 1e-9)
     return min(cycles[greens > 1].max(initial=0), _longest_cycle(task))
 
@@ -110,10 +110,10 @@ def webster_plan(task: SignalControl, cycle_seconds: float | None, has_offsets: 
     if cycle_seconds is not None and not 0 < cycle_seconds < np.inf:
         raise ValueError(f"cycle must be a positive number of seconds, not {cycle_seconds}")
     design, settings = _design(task), task.settings
-    shortest = int(in_steps(task, settings.clearance + max(settings.min_green or 0, SHORTEST_GREEN)))
+    shortest = int(in_steps(task, task.longest_clearance + max(settings.min_green or 0, SHORTEST_GREEN)))
     cycle = round((cycle_seconds or _webster_cycle(task, design.ratios)) / task.scenario.interval)
     cycle = max(cycle, shortest * int((design.ratios > 0).sum(axis=1).max()))
-    lost = (settings.clearance + START_UP_SECONDS) / task.scenario.interval
+    lost = (task.longest_clearance + START_UP_SECONDS) / task.scenario.interval
     turns = np.array([_turns(ratios, cycle, lost, shortest) for ratios in design.ratios])
     ends = np.floor(turns.cumsum(axis=1) + 0.5).astype(int)
     return Plan(cycle, ends, _green_wave(task, design, ends) if has_offsets else np.zeros(len(ends), int))

@@ -10,7 +10,7 @@ from rllib_pareto.traffic.engines.lights import show_phase
 from rllib_pareto.traffic.engines.state import State
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NONE, STANDING_SPEED
-from rllib_pareto.traffic.scenario.loading import Scenario
+from rllib_pareto.traffic.scenario.base import Scenario
 
 _NO_SNAPSHOTS = 'Snapshots and pickling need engine="builtin".'
 
@@ -31,6 +31,9 @@ class Simulation(ABC):
     An engine gives `publish` a `State`, and keeps it current in `reset` and `advance`. The lights are set and
     the traffic is read through that state, so all that is written once for every engine.
     """
+
+    is_slow = False  # whether an episode takes seconds, and a process of its own
+    has_own_programs = False  # whether it runs the lights itself while `status.fixed_plan` is set
 
     @abstractmethod
     def __init__(
@@ -53,6 +56,10 @@ class Simulation(ABC):
         """Refuse a flow that this engine cannot run, without the cost of opening it."""
         demand.trips(scenario.interval, steps)
 
+    @classmethod  # noqa: B027
+    def release(cls, scenario: Scenario) -> None:
+        """Release what all simulations of this scenario share."""
+
     @abstractmethod
     def reset(self, seed: int | None) -> None:
         """Go back to time 0, with each light in its first phase. Without a seed the generator carries on."""
@@ -68,6 +75,16 @@ class Simulation(ABC):
     @abstractmethod
     def vehicle_ids(self, numbers: Any) -> list[str]:
         """The engine's own names for some vehicles."""
+
+    def expect(self, steps: int) -> None:  # noqa: B027
+        """No green will end in so many steps, so the engine may run those ahead.
+
+        A light that has begun a clearance goes on to its `next_phase` once `remaining` is over.
+        """
+
+    def roads_driven(self) -> int:
+        """At least the number of roads on the routes of all its vehicles."""
+        return self.demand.roads_driven(self.state.trips)
 
     def snapshot(self) -> Any:
         raise TypeError(_NO_SNAPSHOTS)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rllib_pareto.traffic.compiler import Record, inlined, kernel
+from rllib_pareto.traffic.engines.buffers import join_buffer
 from rllib_pareto.traffic.engines.lights import show_phase
 from rllib_pareto.traffic.engines.world import TWISTER_WORDS, World
 from rllib_pareto.traffic.network.records import NEVER, NONE
@@ -77,19 +78,12 @@ def _release_priority(world: World, index: int) -> None:
 
 
 @inlined
-def _join_buffer(world: World, index: int) -> None:
+def _draw_first_lane(world: World, index: int) -> None:
     trip, car = world.trips[index], world.cars[index]
     car.cursor = world.starts[trip.first_start + _draw(world.status[0], world.twister) % trip.start_count]
     car.track, car.next_track, car.kind = world.paths[car.cursor], world.paths[car.cursor + 1], trip.kind
-    car.position = car.speed = 0.0
-    car.behind = car.blocker = car.previous_track = NONE
-    lane = world.tracks[car.track]
-    if lane.buffer_head == NONE:
-        lane.buffer_head = index
-    else:
-        world.cars[lane.buffer_tail].behind = index
-    lane.buffer_tail = index
-    lane.buffered += 1
+    car.blocker = car.previous_track = NONE
+    join_buffer(world, index)
 
 
 @inlined
@@ -103,7 +97,7 @@ def spawn(world: World) -> None:
         status.spawned += 1
     _draw_for_false_starts(world, NEVER)
     for index in range(first, status.spawned):
-        _join_buffer(world, world.trips[index].lane_order)
+        _draw_first_lane(world, world.trips[index].lane_order)
 
 
 @inlined

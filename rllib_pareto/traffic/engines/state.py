@@ -9,8 +9,8 @@ from rllib_pareto.traffic.network.roads import RoadNetwork
 
 STATUS = record(
     "interval finished_steps",  # the step length, and the summed travel time of the finished cars
-    "step spawned running finished "
-    "overrun draw fixed_plan repeatable false_starts planned_steps",  # the rest belongs to `World`
+    "step spawned running finished measured fixed_plan "
+    "overrun draw repeatable false_starts planned_steps",  # the rest belongs to `World`
 )
 # An engine keeps `position`, `speed`, `track` and `kind` current from the moment a car is spawned. `admitted`
 # is the step in which it entered the network (until then NEVER), and `finished` the one in which it left
@@ -21,6 +21,8 @@ CAR = record(
     "track next_track ahead kind blocker next_blocker wait metered_lane approach "
     "behind cursor previous_track arrived admitted finished priority same_bucket sampled_lane",
 )
+# What one car lost and emitted in the last step: steps of delay, and grams of CO2 a second.
+MEASUREMENT = record("lost co2", "lane kind")
 
 
 class State(NamedTuple):
@@ -34,6 +36,9 @@ class State(NamedTuple):
     entry_lanes: np.ndarray  # the lanes on which cars may wait to enter
     phases: np.ndarray
     phase_serves: np.ndarray  # per phase, a flag for each movement of its intersection
+    # An engine with its own measures of delay and CO2 fills the first `status.measured`. The others have no
+    # room here, and the task works both out from the speeds.
+    measurements: np.ndarray
 
 
 def empty_state(
@@ -53,4 +58,5 @@ def empty_state(
         entry_lanes=entry_lanes,
         phases=network.phases,
         phase_serves=network.phase_serves,
+        measurements=np.zeros(0, MEASUREMENT),
     )

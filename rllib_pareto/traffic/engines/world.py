@@ -12,7 +12,7 @@ import numpy as np
 from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.engines.state import State, empty_state
 from rllib_pareto.traffic.network.demand import TravelDemand
-from rllib_pareto.traffic.scenario.loading import Scenario
+from rllib_pareto.traffic.scenario.base import Scenario
 
 TWISTER_WORDS = 624
 
@@ -30,6 +30,7 @@ class World(NamedTuple):
     entry_lanes: np.ndarray
     phases: np.ndarray
     phase_serves: np.ndarray
+    measurements: np.ndarray
     twister: np.ndarray  # the random generator's words
     buckets: np.ndarray  # the living cars, hashed by priority
     false_starts: np.ndarray  # in order; the first `status.false_starts` have happened

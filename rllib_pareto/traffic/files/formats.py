@@ -18,6 +18,7 @@ Duration = Annotated[float, Meta(ge=0, le=1e12)]
 Index = Annotated[int, Meta(ge=0)]
 Seed = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 StepLength = Annotated[float, Meta(ge=0.01, le=60)]
+Turn = Literal["go_straight", "turn_left", "turn_right"]
 Name = Annotated[str, Meta(min_length=1)]
 
 
@@ -63,7 +64,7 @@ class LaneLink(_Item, frozen=True):
 
 
 class RoadLink(_Item, frozen=True):
-    type: Literal["go_straight", "turn_left", "turn_right"]
+    type: Turn
     start_road: str
     end_road: str
     lane_links: list[LaneLink]
@@ -98,7 +99,7 @@ class Roadnet(_Item, frozen=True):
     roads: list[Road]
 
 
-class Vehicle(_Item, frozen=True):
+class Vehicle(_Item, frozen=True, omit_defaults=True):
     length: Positive
     width: NonNegative
     min_gap: NonNegative
@@ -108,6 +109,7 @@ class Vehicle(_Item, frozen=True):
     usual_pos_acc: Positive
     max_neg_acc: Positive
     usual_neg_acc: Positive
+    vehicle_class: Name = msgspec.field(default="car", name="class")  # CityFlow itself ignores it
 
 
 class Flow(_Item, frozen=True):

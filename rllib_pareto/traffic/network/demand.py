@@ -14,7 +14,7 @@ from rllib_pareto.traffic.files.documents import Document, located
 from rllib_pareto.traffic.files.formats import Flow, Vehicle, read_flows
 from rllib_pareto.traffic.network import records
 from rllib_pareto.traffic.network.roads import RoadNetwork
-from rllib_pareto.traffic.network.routing import NoRouteError, Router
+from rllib_pareto.traffic.network.routing import NoRouteError, Router, Routes
 
 
 @kernel
@@ -37,13 +37,13 @@ def list_trips(flows: np.ndarray, interval: float, trips: np.ndarray, limit: int
 
 
 class TravelDemand:
-    def __init__(self, document: Document, network: RoadNetwork) -> None:
+    def __init__(self, document: Document, network: RoadNetwork, router: Routes | None = None) -> None:
         self.document, self.name = document, document.name
         self.flows = read_flows(document)
         self.roads: dict[tuple[str, ...], list[str]] = {}  # each route with its gaps filled
         self.dead_ends: dict[tuple[str, ...], list[int]] = {}  # the lanes where a route's vehicles get stuck
         self.unroutable: dict[int, str] = {}  # the flows that are left out, and why
-        router = Router(network)
+        router = router or Router(network)
         paths, starts = array("i"), array("i")
         route_starts: dict[tuple[str, ...], tuple[int, int, int, int]] = {}
         for index, flow in enumerate(self.flows):
@@ -77,7 +77,8 @@ class TravelDemand:
             )
             for flow in self.flows
         ]
-        self._vehicles, self._table = list(kinds), np.array(rows, records.FLOW)
+        self.vehicles, self._table = list(kinds), np.array(rows, records.FLOW)  # a vehicle for each kind
+        self.classes = {vehicle.vehicle_class for vehicle in kinds}
         self._start_times = np.array([flow.start_time for flow in self.flows], float)
         self._end_times = np.array([_end_time(flow) for flow in self.flows], float)
         self.has_lane_choice = bool((self._table["start_count"] > 1).any())
@@ -105,7 +106,7 @@ class TravelDemand:
         return count
 
     def kinds(self, interval: float) -> np.ndarray:
-        return np.array([_kind(vehicle, interval) for vehicle in self._vehicles], records.KIND)
+        return np.array([_kind(vehicle, interval) for vehicle in self.vehicles], records.KIND)
 
     def describe_unroutable(self) -> str:
         index, reason = next(iter(self.unroutable.items()))
@@ -167,4 +168,4 @@ def _kind(vehicle: Vehicle, interval: float) -> tuple[float, ...]:
     top = vehicle.max_speed
     horizon = top * top / (2 * vehicle.usual_neg_acc) + 2 * top * interval
     stopping = (0.5 / vehicle.max_neg_acc, 0.5 / vehicle.usual_neg_acc)
-    return (*astuple(vehicle), horizon, *stopping)
+    return (*astuple(vehicle)[:-1], horizon, *stopping, records.NONE)

@@ -9,11 +9,13 @@ NONE = -1
 DEAD_END = -2  # ends a path that stops short of its destination; NONE ends the others
 NEVER = 2**31 - 1
 STANDING_SPEED = 0.1
+LONGEST_CLEARANCE = 5  # seconds; a longer phase is a green
 STRAIGHT = 3  # the rank of a movement that is not a turn
 
 KIND = record(
     "length width min_gap max_speed headway max_accel usual_accel max_decel usual_decel horizon "
-    "max_stopping usual_stopping"  # 1 / (2 * deceleration): the braking distance per squared speed
+    "max_stopping usual_stopping",  # 1 / (2 * deceleration): the braking distance per squared speed
+    "vehicle_class",  # its place among the classes that the task tells apart, or NONE
 )
 # `lane_order` names the trip that takes this trip's turn at drawing a first lane.
 TRIP = record(integers="step flow number kind first_start start_count lane_order")
@@ -30,5 +32,7 @@ TRACK = record(
     "first_link end_link buffer_head buffer_tail buffered movement",
 )
 CONFLICT = record("position other_position", "link other_link")
-LIGHT = record("remaining", "phase first_phase phase_count first_link end_link")
+# `remaining` is the seconds left of a fixed plan's phase, or else those of the clearance that last began,
+# which `next_phase` follows.
+LIGHT = record("remaining", "phase next_phase first_phase phase_count first_link end_link")
 PHASE = record("time", "first_movement")

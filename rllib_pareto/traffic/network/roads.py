@@ -9,7 +9,7 @@ import numpy as np
 
 from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.files.documents import Document, located
-from rllib_pareto.traffic.files.formats import Intersection, LaneLink, Road, RoadLink, read_roadnet
+from rllib_pareto.traffic.files.formats import Intersection, LaneLink, Road, RoadLink, Roadnet, read_roadnet
 from rllib_pareto.traffic.network import geometry, records
 from rllib_pareto.traffic.network.crossings import find_crossings, shuffle_like_gcc
 
@@ -28,9 +28,18 @@ class Link(NamedTuple):
 class RoadNetwork:
     """Tracks are numbered lanes first, then links, both in file order."""
 
-    def __init__(self, document: Document) -> None:
+    # Whether a street is cut into many roads between two lights, so that an approach is more than its last.
+    splits_roads = False
+
+    def __init__(self, document: Document, roadnet: Roadnet | None = None) -> None:
         self.document, self.name = document, document.name
-        self.roadnet = read_roadnet(document)
+        self.roadnet = roadnet or read_roadnet(document)
+        # CityFlow's files say nothing of these three.
+        self.own_clearances: dict[
+            int, dict[int, float]
+        ] = {}  # by light: its greens, and the seconds after each
+        self.turnarounds: set[int] = set()  # the links that lead back the way a vehicle came
+        self.outlines: dict[str, geometry.Polyline] = {}  # by intersection: the corners of its paved area
         self.roads = {road.id: road for road in self.roadnet.roads}
         self.nodes = {node.id: node for node in self.roadnet.intersections}
         self.intersections = [node for node in self.roadnet.intersections if isinstance(node, Intersection)]
@@ -175,7 +184,7 @@ class RoadNetwork:
         for node, links, added in zip(self.intersections, self.links, self.change_phases, strict=True):
             listed = node.traffic_light.lightphases
             first_link = links[0].track if links else 0
-            lights.append((0.0, 0, len(phases), len(listed), first_link, first_link + len(links)))
+            lights.append((0.0, 0, 0, len(phases), len(listed), first_link, first_link + len(links)))
             for time, served in [
                 *((phase.time, set(phase.available_road_links)) for phase in listed),
                 *((0.0, served) for served in added),
@@ -183,6 +192,10 @@ class RoadNetwork:
                 phases.append((time, len(serves)))
                 serves += [movement in served for movement in range(len(node.road_links))]
         return np.array(lights, records.LIGHT), np.array(phases, records.PHASE), np.array(serves, np.int8)
+
+    def is_signalised(self, node_id: str) -> bool:
+        node = self.nodes[node_id]
+        return isinstance(node, Intersection) and len(node.traffic_light.lightphases) > 1
 
     def require_fixed_plans(self) -> None:
         for node in self.intersections:

@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
+from typing import Protocol
 
 from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.network.records import DEAD_END, NONE
@@ -21,6 +22,14 @@ class _Reached:
 
 class NoRouteError(ValueError):
     """The roads exist, but no vehicle can drive the route. CityFlow leaves such a flow out."""
+
+
+class Routes(Protocol):
+    """What a demand asks of a router."""
+
+    def roads(self, route: tuple[str, ...]) -> list[str]: ...
+
+    def paths(self, roads: list[str]) -> list[list[int]]: ...
 
 
 class Router:

@@ -30,10 +30,13 @@ class _Ruler:
         self.points = np.array(list(chain(*network.lines)), complex)
         self.bounds = np.array([0, *accumulate(map(len, network.lines))])
         self.marks = np.concatenate([[0.0], np.abs(np.diff(self.points)).cumsum()])
+        # A SUMO lane need not be as long as it is drawn.
+        drawn, lengths = np.array(list(map(geometry.length, network.lines))), network.tracks["length"]
+        self.stretch = np.divide(drawn, lengths, out=np.ones(len(drawn)), where=lengths > 0)
 
     def poses(self, tracks: np.ndarray, positions: np.ndarray) -> np.ndarray:
         first, last = self.bounds[tracks], self.bounds[tracks + 1] - 1
-        along = self.marks[first] + positions
+        along = self.marks[first] + positions * self.stretch[tracks]
         start = np.clip(np.searchsorted(self.marks, along) - 1, first, last - 1)
         heading = np.angle(self.points[start + 1] - self.points[start])
         front = self.points[start] + (along - self.marks[start]) * np.exp(1j * heading)
@@ -60,15 +63,15 @@ def outline(network: RoadNetwork, node: Boundary) -> geometry.Polyline:
     from scipy.spatial import ConvexHull  # slow to import, and only drawing needs it
 
     centre, width = complex(node.point.x, node.point.y), node.width if isinstance(node, Intersection) else 0.0
-    corners = [centre]
-    for road in (network.roads[name] for name in node.roads):
+    corners = [centre, *network.outlines.get(node.id, ())]
+    for road in (network.roads[name] for name in node.roads if node.id not in network.outlines):
         line, arrives = geometry.polyline(road.points), road.end_intersection == node.id
         direction = geometry.unit(line[-1] - line[-2] if arrives else line[1] - line[0])
         road_width = sum(lane.width for lane in road.lanes)
         for distance in (width, width + max(5, min(width, road_width) / 2)):
             left_edge = centre + direction * (-distance if arrives else distance)
             corners += [left_edge, left_edge + direction * -1j * road_width]
-    if len(corners) == 1:
+    if len(corners) < 3:
         return corners
     # Joggling the input lets the hull of a flat shape, such as a road of no width, exist.
     return [corners[index] for index in ConvexHull(pairs(corners), qhull_options="QJ").vertices]
@@ -82,7 +85,7 @@ def network_geometry(network: RoadNetwork) -> dict[str, Any]:
             "id": name,
             "points": pairs(line),
             "width": width,
-            "signalised": road.end_intersection in network.light_index,
+            "signalised": network.is_signalised(road.end_intersection),
         }
         for name, line, width, road in zip(
             network.lane_ids, network.lines, widths, network.lane_roads, strict=False

@@ -57,9 +57,8 @@ def _vehicle_records(simulation: Simulation, frame: drawing.Frame) -> str:
 def _light_records(network: RoadNetwork, frame: drawing.Frame) -> str:
     letters, records = ["g" if green else "r" for green in frame.green.tolist()], []
     for name, lanes in network.road_lanes.items():
-        node = network.nodes[network.roads[name].end_intersection]
-        if isinstance(node, Intersection):
-            has_no_signal = len(node.traffic_light.lightphases) == 1
+        if (node := network.roads[name].end_intersection) in network.light_index:
+            has_no_signal = not network.is_signalised(node)
             records.append(f"{name} {' '.join('i' if has_no_signal else letters[lane] for lane in lanes)},")
     return "".join(records)
 

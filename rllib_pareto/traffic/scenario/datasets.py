@@ -17,6 +17,15 @@ _EXPLAINABLE = (
     f"{_GITHUB}/LincolnVS/explainable-drl-traffic-lights/5a7463c7121b053c071e9719901d217d23a5ec04/envs"
 )
 _COORDLIGHT = f"{_GITHUB}/marmotlab/CoordLight/be41b848a743cfa4a2814792cf3455dacd13bb36/Network/Cityflow_map"
+_RESCO = f"{_GITHUB}/Pi-Star-Lab/RESCO/fc65e91f6711d53296dee824e684b201a3e6808d/resco_benchmark/environments"
+_RESCO_CITATION = (
+    "Ault and Sharon, Reinforcement Learning Benchmarks for Traffic Signal Control, NeurIPS 2021 "
+    "Datasets and Benchmarks Track"
+)
+_RESCO_TERMS = {
+    "cologne": "Terms: from TAPASCologne, under CC BY-NC-SA 3.0, so for non-commercial use only.",
+    "ingolstadt": "Terms: from InTAS, under the GNU GPL, version 3.",
+}
 _COLIGHT = "Wei et al., CoLight: Learning Network-level Cooperation for Traffic Signal Control, CIKM 2019"
 _OPEN_DATA_CITATION = (
     f"Wei, Zheng, Gayah and Li, A Survey on Traffic Signal Control Methods, arXiv:1904.08117; {_COLIGHT}; "
@@ -38,6 +47,29 @@ class Dataset(NamedTuple):
     roadnet: Download
     flow: Download
     citation: str
+    terms: str = ""
+    config: Download | None = None  # a SUMO scenario's
+
+    @property
+    def files(self) -> dict[str, Download]:
+        """By their names in the scenario's folder. A SUMO config refers to the others by their own."""
+        if self.config is None:
+            return {"roadnet.json": self.roadnet, "flow.json": self.flow}
+        return {each.url.rpartition("/")[2]: each for each in (self.roadnet, self.flow, self.config)}
+
+    @property
+    def notice(self) -> str:
+        return f"{self.terms} Please cite: {self.citation}.".lstrip()
+
+
+def _resco(name: str, description: str, *hashes: str) -> Dataset:
+    suffixes = ("net.xml", "rou.xml", "sumocfg")
+    net, routes, config = (
+        Download(f"{_RESCO}/{name}/{name}.{suffix}", sha256)
+        for suffix, sha256 in zip(suffixes, hashes, strict=True)
+    )
+    terms = _RESCO_TERMS[name.rstrip("0123456789")]
+    return Dataset(f"{description}, one hour (SUMO)", net, routes, _RESCO_CITATION, terms, config)
 
 
 _HANGZHOU_1X1 = f"{_SAMPLE_CODE}/hangzhou_1x1_bc-tyc_18041608_1h"
@@ -143,6 +175,48 @@ DATASETS = {
         ),
         _OPEN_DATA_CITATION,
     ),
+    "cologne1": _resco(
+        "cologne1",
+        "Cologne, one light",
+        "25b44c0450c8d8e1d13ae5c11e38ef8e55719c98eb76f861ca26f82e044524b5",
+        "7a3be6818a25b8c2bf48340eeead3e3dd26ed58683cdecd2b42ad3296a9d5eb7",
+        "5045e1ec607a44d9468b422d248714f6a1388daa6c0c0baa84cc21dd6e785399",
+    ),
+    "cologne3": _resco(
+        "cologne3",
+        "Cologne, a street with 3 lights",
+        "1cf9abd8268d13cc7a87862ab3da45abf1763047c4a64919247d4bb7ec8b3c41",
+        "755f24e1a7e467f04185240853983eb14f35f6cc18b10c2f645392fee6a5d83a",
+        "cfd7bd050f991844ac4c569135526c7e1d6b568049eaf7d4992fb9aaf77c64f8",
+    ),
+    "cologne8": _resco(
+        "cologne8",
+        "Cologne, a district with 8 lights",
+        "51194519fd4d69726612d38b44606637c31389b86079f909139ba8f1aaffd2a8",
+        "25cab1cc0d98d91bc12176743b57bc9710cd18d712f46c221b54131ee35ca646",
+        "cb042af478605473ad3fb063b619a6f8825ff84846c145b06bdd22eb9430a8f3",
+    ),
+    "ingolstadt1": _resco(
+        "ingolstadt1",
+        "Ingolstadt, one light",
+        "b34c625361d076efe612ba325e3ebdbdedde65a9a0101513672a5b03a3999a66",
+        "28a8ae78faf77e29fa175551c070e65b8d264734937e8266b823e9dacf73e573",
+        "c1a3a8e41fd29db58f6036b8e84fc22a27ca58ec237692c3e3300efe3ce0437b",
+    ),
+    "ingolstadt7": _resco(
+        "ingolstadt7",
+        "Ingolstadt, a street with 7 lights",
+        "c303455a52a4405624907421892331ccffe119bfa36511ec530226e0447bae47",
+        "34f24b5943e1cedabde27f854ba4f1946d0ea26f13f056fb37400df7c3399aac",
+        "95755831beb4d46fcabeb8f85a2c95eeb51f2ca2d0ef92f95858366729e9178f",
+    ),
+    "ingolstadt21": _resco(
+        "ingolstadt21",
+        "Ingolstadt, a district with 21 lights",
+        "67b4cb8a6a346ef26b9db92253d913c6846fed4b15785694677c54b1b9b00284",
+        "3123d5dd37b9ac5cd0ef660b65aec394e6b0c73e65f67117e0895d3b2464b812",
+        "855f05748a682291cfba8159d7da1adb4f8445b2b0e595d5c318c6ef8f62dc8c",
+    ),
 }
 
 
@@ -157,7 +231,7 @@ def cache_folder(name: str) -> Path:
 
 
 def is_downloaded(name: str) -> bool:
-    return all((cache_folder(name) / file).is_file() for file in ("roadnet.json", "flow.json"))
+    return name in DATASETS and all((cache_folder(name) / file).is_file() for file in DATASETS[name].files)
 
 
 def fetch(name: str) -> Path:
@@ -168,14 +242,15 @@ def fetch(name: str) -> Path:
     if name not in DATASETS:
         raise unknown_name("scenario (a data set, a folder or a config file)", name, [*(DATASETS | local)])
     dataset, is_new = DATASETS[name], not is_downloaded(name)
-    for file, download in (("roadnet.json", dataset.roadnet), ("flow.json", dataset.flow)):
+    for file, download in dataset.files.items():
         try:
             pooch.retrieve(download.url, f"sha256:{download.sha256}", fname=file, path=cache_folder(name))
         except (OSError, ValueError) as error:
             raise OSError(
-                f"Cannot download {download.url}: {error}. To work offline, put roadnet.json and flow.json "
-                f"in a folder called {name}, and set {DATA_VARIABLE} to the folder above it."
+                f"Cannot download {download.url}: {error}. To work offline, put "
+                f"{' and '.join(dataset.files)} in a folder called {name}, "
+                f"and set {DATA_VARIABLE} to the folder above it."
             ) from None
     if is_new:
-        logging.getLogger(__name__).warning("Downloaded %s. Please cite: %s.", name, dataset.citation)
+        logging.getLogger(__name__).warning("Downloaded %s. %s", name, dataset.notice)
     return cache_folder(name)

@@ -28,6 +28,7 @@ _GREENS = [
     *([(heading, _STRAIGHT), (heading, _LEFT)] for heading in (EAST, WEST, NORTH, SOUTH)),
 ]
 LANE_WIDTH = 3.5
+BUS = "bus"
 
 
 class Grid(msgspec.Struct, frozen=True):
@@ -45,6 +46,7 @@ class Grid(msgspec.Struct, frozen=True):
     peak: Share = 0.3  # the rate rises from this share below its mean to this share above, and falls again
     left_share: Share = 0.15
     right_share: Share = 0.15
+    bus_headway: Annotated[int, Meta(ge=10, le=limits.STEPS)] | None = None  # seconds, each way on one street
 
     def __post_init__(self) -> None:
         if self.left_share + self.right_share >= 1:
@@ -177,6 +179,21 @@ def single_trip(route: tuple[str, ...], time: int, speed_limit: float) -> format
     return formats.Flow(car, route, 2.0, time, time)
 
 
+def bus_times(grid: Grid, random: np.random.Generator) -> np.ndarray:
+    """One direction's timetable. It starts at a random time, so that no plan can rely on the clock."""
+    assert grid.bus_headway is not None
+    return np.arange(random.integers(min(grid.bus_headway, grid.seconds)), grid.seconds, grid.bus_headway)
+
+
+def _buses(grid: Grid, random: np.random.Generator) -> Iterator[formats.Flow]:
+    """They drive straight along the middle row, in both directions."""
+    bus = formats.Vehicle(12.0, 2.5, 2.5, grid.speed_limit, 2.0, 1.2, 1.2, 4.0, 4.0, BUS)
+    row, columns = (grid.rows + 1) // 2, range(grid.columns + 2)
+    for heading, starts in ((EAST, columns[:-1]), (WEST, columns[:0:-1])):
+        route = tuple(_road_id((column, row), heading) for column in starts)
+        yield from (formats.Flow(bus, route, 2.0, time, time) for time in bus_times(grid, random).tolist())
+
+
 @lru_cache(maxsize=16)
 def generate_flow(grid: Grid) -> Document:
     random = np.random.default_rng(grid.seed)
@@ -186,6 +203,8 @@ def generate_flow(grid: Grid) -> Document:
         if not grid.is_signalised(cell)
         for time in arrival_times(grid, heading, random).tolist()
     ]
+    if grid.bus_headway:
+        flows += _buses(grid, random)
     flows.sort(key=lambda flow: flow.start_time)
     return Document(f"generated flow {grid.seed}", msgspec.json.encode(flows))
 

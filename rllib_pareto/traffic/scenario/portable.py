@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from rllib_pareto.traffic.scenario import datasets
-from rllib_pareto.traffic.scenario.loading import ScenarioFiles, as_list, as_path, load_scenario
+from rllib_pareto.traffic.scenario.base import as_list, as_path
+from rllib_pareto.traffic.scenario.loading import load_scenario
 
 FLOW_KEYS = ("flows", "validation_flows", "evaluation_flows")
+_FILE_KEYS = ("roadnet", "flow", "additional")
 
 
 def pack(env_config: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,14 +23,7 @@ def pack(env_config: Mapping[str, Any]) -> dict[str, Any]:
         return None if flow is None else scenario.flow_document(flow).pack()
 
     if scenario.grid is None:
-        files = ScenarioFiles(
-            scenario.roadnet.pack(),
-            scenario.flow.pack(),
-            scenario.interval,
-            scenario.seed,
-            scenario.lane_change,
-        )
-        packed["scenario"] = msgspec.structs.asdict(files)
+        packed["scenario"] = scenario.packed_files()
     return packed | {key: list(map(pack_flow, as_list(packed[key]))) for key in FLOW_KEYS if packed.get(key)}
 
 
@@ -40,11 +33,13 @@ def absolute(env_config: Mapping[str, Any], base_dir: str | os.PathLike[str]) ->
 
     def resolve(value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {key: resolve(item) if key in ("roadnet", "flow") else item for key, item in value.items()}
+            return {key: resolve(item) if key in _FILE_KEYS else item for key, item in value.items()}
         if isinstance(value, list | tuple):
             return list(map(resolve, value))
         if not isinstance(value, str | os.PathLike) or value in datasets.DATASETS:
             return value
+        if isinstance(value, str) and "," in value and not (base / as_path(value)).exists():
+            return ",".join(resolve(name) for name in value.split(",") if name)  # SUMO's route files
         return str(base / as_path(value) if (base / as_path(value)).exists() else value)
 
     resolved = {key: resolve(env_config[key]) for key in ("scenario", *FLOW_KEYS) if key in env_config}

@@ -12,9 +12,10 @@ from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NEVER, NONE
 from rllib_pareto.traffic.network.roads import Link, RoadNetwork
 from rllib_pareto.traffic.task import records
+from rllib_pareto.traffic.task.feeders import find_feeds
 from rllib_pareto.traffic.task.junctions import Junction, starved_movements
 from rllib_pareto.traffic.task.settings import Settings, whole_steps
-from rllib_pareto.traffic.task.timing import home_greens, ring_distances, rules_in_steps
+from rllib_pareto.traffic.task.timing import clearance_steps, home_greens, ring_distances, rules_in_steps
 
 SAMPLE_SECONDS = 5
 
@@ -33,10 +34,27 @@ def road_groups(network: RoadNetwork, named: dict[str, list[str]]) -> dict[str, 
     return groups
 
 
+def vehicle_classes(demands: list[TravelDemand], objectives: list[object]) -> list[str]:
+    """Those whose delay is told apart. A class that is all the traffic is, if an objective names it."""
+    classes = sorted(set[str]().union(*(demand.classes for demand in demands)))
+    named = [
+        name[len("delay_") :] for name in objectives if isinstance(name, str) and name.startswith("delay_")
+    ]
+    for name in named:
+        if name not in classes:
+            raise ValueError(
+                f"The objective 'delay_{name}' needs vehicles of the class {name!r}, and the traffic has "
+                f"only {classes}. A class is SUMO's vClass, or `class` in the `vehicle` of a CityFlow flow. "
+                "A generated grid gets buses from `bus_headway`."
+            )
+    return classes if len(classes) > 1 or named else []
+
+
 def build_control(
     network: RoadNetwork,
     junctions: list[Junction],
     groups: dict[str, np.ndarray],
+    classes: list[str],
     demands: list[TravelDemand],
     settings: Settings,
     step_length: float,
@@ -54,6 +72,7 @@ def build_control(
     )
     greens = np.zeros((len(agents), green_count), np.int32)
     clearances = np.zeros((*greens.shape, green_count), np.int32)
+    durations = np.zeros(greens.shape, np.int32)
     serves = np.zeros((*greens.shape, movement_count), bool)
     distances = np.zeros(serves.shape, np.int32)
     movements, lanes = _blank_movements((len(agents), movement_count)), list[int]()
@@ -61,6 +80,7 @@ def build_control(
         own_greens, own_movements = slice(len(agent.greens)), slice(len(agent.movements))
         greens[index, own_greens] = agent.greens
         clearances[index, own_greens, own_greens] = agent.clearances
+        durations[index, own_greens] = clearance_steps(agent, settings, step_length)
         serves[index, own_greens, own_movements] = agent.serves
         distances[index, own_greens, own_movements] = ring_distances(agent)
         movements[index, own_movements] = _movements(agent.movements, lanes)
@@ -69,16 +89,19 @@ def build_control(
     detectors = np.zeros(network.lane_count, records.DETECTOR)
     detectors["reach"] = network.tracks["speed_limit"][: network.lane_count] * settings.decision_interval
     is_limited = settings.detector_range is not None or settings.detector_noise > 0
-    costs = np.zeros((len(agents) + 1, len(records.COSTS) + len(groups)))
+    costs = np.zeros((len(agents) + 1, len(records.COSTS) + len(groups) + len(classes)))
+    meters = _meters(network, agents)
+    feeds, feed_starts = find_feeds(network, meters["agent"] < len(agents))
     return records.Control(
         rules=rules_in_steps(settings, agents, step_length),
         sensing=np.array(
             [(settings.detector_range or math.inf, settings.detector_noise, 0)], records.SENSING
         ),
         first_phases=np.array([junction.greens[0] for junction in junctions], np.int64),
-        signals=_signals(agents),
+        signals=_signals(agents, durations),
         greens=greens,
         clearances=clearances,
+        clearance_steps=durations,
         serves=serves,
         ring_distances=distances,
         home_calls=np.zeros(green_count, np.int64),
@@ -89,7 +112,10 @@ def build_control(
         counts=np.zeros((*movements.shape, len(records.COUNTS))),
         costs=costs,
         cost_seconds=costs.copy(),
-        meters=_meters(network, agents),
+        class_delays=np.zeros((len(agents) + 1, len(classes))),
+        meters=meters,
+        feeds=feeds,
+        feed_starts=feed_starts,
         detectors=detectors,
         true_detectors=detectors[: network.lane_count if is_limited else 0].copy(),
         groups=np.column_stack(list(groups.values())),
@@ -98,10 +124,11 @@ def build_control(
     )
 
 
-def _signals(agents: list[Junction]) -> np.ndarray:
+def _signals(agents: list[Junction], clearances: np.ndarray) -> np.ndarray:
     signals = np.zeros(len(agents) + 1, records.SIGNAL)
     signals["light"][:-1] = [agent.light for agent in agents]
     signals["green_count"][:-1] = [len(agent.greens) for agent in agents]
+    signals["clearance"][:-1] = clearances.max(axis=1)
     signals["shown"] = NONE
     return signals
 
@@ -148,6 +175,7 @@ def _meters(network: RoadNetwork, agents: list[Junction]) -> np.ndarray:
     meters["light"] = [network.light_index.get(road.end_intersection, NONE) for road in network.lane_roads]
     meters["is_approach"] = meters["light"] != NONE
     meters["owner"] = _owners(network, meters["agent"].tolist(), len(agents))
+    meters["payer"] = meters["owner" if network.splits_roads else "agent"]
     return meters
 
 

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from warnings import catch_warnings
 
 from rllib_pareto.traffic.engines.cityflow.guards import require_safe_flows
-from rllib_pareto.traffic.scenario.loading import load_scenario
 from rllib_pareto.traffic.task.junctions import plan_junctions, starved_movements
-from rllib_pareto.traffic.task.settings import read_settings
+from rllib_pareto.traffic.task.settings import read_task
 from rllib_pareto.traffic.task.timing import rules_in_steps
 
 
@@ -17,12 +16,12 @@ class Summary(NamedTuple):
     warnings: list[str]
 
 
-def check_scenario(source: Any, seconds: float = 3600) -> Summary:
+def check_scenario(source: Any, seconds: float | None = None) -> Summary:
     """Raises the error that an env would. The warnings are about things that run, but may not be meant."""
-    scenario = load_scenario(source)
+    settings, scenario = read_task({"scenario": source} | ({"episode_seconds": seconds} if seconds else {}))
+    seconds = settings.episode_seconds
     with catch_warnings(action="ignore"):  # the summary has them
-        network, demand = scenario.network, scenario.demand()
-    settings = read_settings({})
+        network, demand = scenario.network, scenario.demand(None, seconds)
     junctions = plan_junctions(network, settings)
     agents = [junction for junction in junctions if junction.is_agent]
     trips = demand.trips(scenario.interval, max(round(seconds / scenario.interval), 1))
@@ -37,7 +36,7 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
         "routes": len(demand.roads),
         f"vehicles in {seconds:g} s": len(trips),
         "step length": scenario.interval,
-        "depends on the seed": demand.has_lane_choice or scenario.lane_change,
+        "depends on the seed": demand.has_lane_choice or scenario.has_random_drivers,
     }
     warnings = [demand.describe_unroutable()] if demand.unroutable else []
     if not agents:
@@ -55,9 +54,12 @@ def check_scenario(source: Any, seconds: float = 3600) -> Summary:
     requirements: list[Callable[[], object]] = [
         *(partial(starved_movements, network, junction, used_tracks, settings) for junction in junctions),
         partial(rules_in_steps, settings, agents, scenario.interval),
-        network.require_fixed_plans,
-        partial(require_safe_flows, network, demand, scenario.interval),
     ]
+    if not scenario.is_sumo:
+        requirements += [
+            network.require_fixed_plans,
+            partial(require_safe_flows, network, demand, scenario.interval),
+        ]
     for require in requirements:
         try:
             require()

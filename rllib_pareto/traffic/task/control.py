@@ -16,9 +16,8 @@ from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NONE
 from rllib_pareto.traffic.render import drawing
 from rllib_pareto.traffic.render.replay import ReplayWriter, write_roadnet_log
-from rllib_pareto.traffic.scenario.loading import load_scenario
 from rllib_pareto.traffic.scenario.portable import pack
-from rllib_pareto.traffic.task.building import build_control, road_groups
+from rllib_pareto.traffic.task.building import build_control, road_groups, vehicle_classes
 from rllib_pareto.traffic.task.junctions import plan_junctions
 from rllib_pareto.traffic.task.metrics import episode_metrics, plain_units
 from rllib_pareto.traffic.task.objectives import Objectives, name_of
@@ -27,13 +26,12 @@ from rllib_pareto.traffic.task.profile import new_profiler
 from rllib_pareto.traffic.task.protocols import PROTOCOLS
 from rllib_pareto.traffic.task.readings import Readings
 from rllib_pareto.traffic.task.records import COSTS
-from rllib_pareto.traffic.task.settings import read_settings, whole_steps
+from rllib_pareto.traffic.task.settings import read_task, whole_steps
 from rllib_pareto.traffic.task.stepping import Stepper, Watcher
-from rllib_pareto.traffic.task.streams import STREAMS, Streams, Traffic, episode_seed
+from rllib_pareto.traffic.task.streams import SEEDS, STREAMS, Streams, Traffic, episode_seed
 from rllib_pareto.traffic.task.zones import build_zones
 
 Step = tuple[np.ndarray, np.ndarray, bool]
-SEEDS = 2**31
 DISCOUNT, DISCOUNT_SECONDS = 0.8, 20  # da Silva (2023) discounts each decision of 20 s by 0.8
 
 
@@ -46,8 +44,7 @@ class SignalControl:
     """An episode is a pure function of the seed and the actions. docs/traffic.md describes `env_config`."""
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
-        self.settings = settings = read_settings(env_config)
-        self.scenario = scenario = load_scenario(settings.scenario)
+        self.settings, self.scenario = settings, scenario = read_task(env_config)
         self.network = scenario.network
         self.decision_steps = whole_steps(settings.decision_interval, scenario.interval, "decision_interval")
         self.episode_steps = whole_steps(settings.episode_seconds, scenario.interval, "episode_seconds")
@@ -67,13 +64,19 @@ class SignalControl:
         self.junctions = [junction for junction in junctions if junction.is_agent]
         self.agents = [junction.name for junction in self.junctions]
         self.groups = list(groups)
+        self.classes = vehicle_classes(self._streams.demands, settings.objectives)
         self.control = build_control(
-            self.network, junctions, groups, self._streams.demands, settings, scenario.interval
+            self.network, junctions, groups, self.classes, self._streams.demands, settings, scenario.interval
         )
+        self.longest_clearance = float(self.control.clearance_steps.max() * scenario.interval)  # seconds
         self._blank = [array.copy() for array in self.control]
         self._actions = np.zeros(len(self.agents), np.int64)
 
-        cost_names = [*COSTS, *(f"waiting_{group}" for group in groups)]
+        cost_names = [
+            *COSTS,
+            *(f"waiting_{group}" for group in groups),
+            *(f"delay_{name}" for name in self.classes),
+        ]
         self.readings, self._exact_readings = (
             Readings(self.control, self.network.lane_ids, cost_names, scenario.interval, is_exact)
             for is_exact in (False, True)
@@ -109,9 +112,7 @@ class SignalControl:
         self._next_seeds.update(next_seeds)
         self._load(traffic)
         self.simulation.restore(snapshot)
-        self._stepper = self._steppers[traffic] = Stepper(
-            self.simulation, self.control, self._view, self._actions
-        )
+        self._stepper = self._steppers[traffic] = self._new_stepper(self.simulation)
         _overwrite((*self.control, self._stepper.approaches), records)
 
     def use_stream(self, stream: str) -> None:
@@ -148,14 +149,20 @@ class SignalControl:
             settings.max_red is not None
             or settings.max_green is not None
             or rules["is_ring"]
-            or int(rules["clearance"]) + int(rules["min_green"]) > self.decision_steps
-            or settings.clearance >= settings.decision_interval
+            or int(control.clearance_steps.max()) + int(rules["min_green"]) > self.decision_steps
+            or (settings.clearance or 0) >= settings.decision_interval
             or (control.signals["green_count"][:-1] < self.action_count).any()
         )
         profiler = new_profiler(build_zones(self.network, control))
         shows_timers = PROTOCOLS[settings.protocol].shows_timers
         self._view, layout = new_view(
-            control, profiler, self.objectives, self.groups, shows_timers, observation == "profile"
+            control,
+            profiler,
+            self.objectives,
+            self.groups,
+            self.classes,
+            shows_timers,
+            observation == "profile",
         )
         self.layout = layout if observation in ("profile", "lanes") else None
         self._observe: Callable[[], np.ndarray]
@@ -194,10 +201,11 @@ class SignalControl:
         if traffic not in self._steppers:
             for old in [old for old in self._steppers if old.draw]:
                 self._steppers.pop(old).simulation.close()
-            self._steppers[traffic] = Stepper(
-                self._streams.open(traffic), self.control, self._view, self._actions
-            )
+            self._steppers[traffic] = self._new_stepper(self._streams.open(traffic))
         self._traffic, self._stepper = traffic, self._steppers[traffic]
+
+    def _new_stepper(self, simulation: Simulation) -> Stepper:
+        return Stepper(simulation, self.control, self._view, self._actions, self.classes)
 
     @property
     def simulation(self) -> Simulation:
@@ -212,8 +220,13 @@ class SignalControl:
             self.control.sensing["seed"] = (
                 episode_seed(self.stream, seed).spawn(1)[0].generate_state(1) % SEEDS
             )
-        # Without a choice of lanes the seed only breaks exact ties. Fixing it makes such episodes repeat.
-        self._stepper.start(seed % SEEDS if self._streams.is_random(self.stream) else self.scenario.seed)
+        self._stepper.start(self._streams.engine_seed(self.stream, seed))
+
+    def follow_own_programs(self) -> bool:
+        """Leave the lights to the engine for this episode, if it has programs. Actions then do nothing."""
+        if self.simulation.has_own_programs and self.elapsed_steps == 0:
+            self.simulation.status["fixed_plan"] = True
+        return bool(self.simulation.status["fixed_plan"])
 
     def step(self, actions: Any) -> Step:
         """Run one decision interval. Returns observations, rewards (agents, objectives) and `truncated`."""
@@ -290,7 +303,12 @@ class SignalControl:
     def metrics(self) -> dict[str, float]:
         """The episode so far."""
         own = {name_of(metric): float(metric(self._exact_readings)) for metric in self.settings.metrics}
-        return episode_metrics(self.simulation, self.control, self._stepper.approaches, self.groups) | own
+        return (
+            episode_metrics(
+                self.simulation, self.control, self._stepper.approaches, self.groups, self.classes
+            )
+            | own
+        )
 
     def geometry(self) -> dict[str, Any]:
         """The lanes and intersections, as plain lists to draw."""
@@ -305,3 +323,4 @@ class SignalControl:
     def close(self) -> None:
         for stepper in self._steppers.values():
             stepper.simulation.close()
+        self.simulation.release(self.scenario)

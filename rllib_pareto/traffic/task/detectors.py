@@ -17,7 +17,7 @@ _WAIT, _GREEN_TIME, _RED_TIME = range(8, len(COUNTS))
 
 
 @inlined
-def _count_lanes(state: State, detectors: np.ndarray, metres: float) -> None:
+def _count_lanes(state: State, control: Control, detectors: np.ndarray, metres: float) -> None:
     """A lane's approach is seen back from its stop line, and its exit end from the intersection before."""
     for lane in range(len(detectors)):
         detector, track = detectors[lane], state.tracks[lane]
@@ -29,16 +29,20 @@ def _count_lanes(state: State, detectors: np.ndarray, metres: float) -> None:
     for slot in range(state.status[0].running):
         car = state.cars[running_car(state, slot)]
         track = state.tracks[car.track]
+        remaining = track.length - car.position
         if not track.rank:
-            _count_car(detectors[car.track], car, track.length - car.position, metres)
+            _count_car(detectors[car.track], car, remaining, metres)
+            if car.position <= metres:
+                detectors[car.track].exit_vehicles += 1
+                detectors[car.track].exit_queued += car.speed < STANDING_SPEED
+        for row in range(control.feed_starts[car.track], control.feed_starts[car.track + 1]):
+            feed = control.feeds[row]
+            _count_car(detectors[feed.lane], car, remaining + feed.metres, metres)
 
 
 @inlined
 def _count_car(detector: Record, car: Record, remaining: float, metres: float) -> None:
     moves = car.speed >= STANDING_SPEED
-    if car.position <= metres:
-        detector.exit_vehicles += 1
-        detector.exit_queued += not moves
     if remaining <= metres:
         detector.vehicles += 1
         detector.queued += not moves
@@ -116,9 +120,9 @@ def _detect_movement(state: State, control: Control, agent: int, index: int) -> 
 def detect(state: State, control: Control) -> None:
     """Refresh the lanes' detectors, the movements' counts and the action masks."""
     sensing = control.sensing[0]
-    _count_lanes(state, control.detectors, sensing.metres)
+    _count_lanes(state, control, control.detectors, sensing.metres)
     if len(control.true_detectors):
-        _count_lanes(state, control.true_detectors, math.inf)
+        _count_lanes(state, control, control.true_detectors, math.inf)
     for lane in range(len(control.detectors) if sensing.noise else 0):
         gain, offset = lane_error(state, control, lane)
         _add_noise(control.detectors[lane], gain, offset)
@@ -135,8 +139,12 @@ def count_near(state: State, control: Control, metres: np.ndarray, counts: np.nd
     for slot in range(state.status[0].running):
         car = state.cars[running_car(state, slot)]
         track = state.tracks[car.track]
+        remaining = track.length - car.position
         if not track.rank:
-            counts[car.track] += track.length - car.position <= min(metres[car.track], sensing.metres)
+            counts[car.track] += remaining <= min(metres[car.track], sensing.metres)
+        for row in range(control.feed_starts[car.track], control.feed_starts[car.track + 1]):
+            feed = control.feeds[row]
+            counts[feed.lane] += remaining + feed.metres <= min(metres[feed.lane], sensing.metres)
     for lane in range(len(counts) if sensing.noise else 0):
         gain, offset = lane_error(state, control, lane)
         counts[lane] = int(counts[lane] * gain + offset)

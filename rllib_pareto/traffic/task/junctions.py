@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.files.documents import located
+from rllib_pareto.traffic.network.records import LONGEST_CLEARANCE
 from rllib_pareto.traffic.network.roads import Link, RoadNetwork
 from rllib_pareto.traffic.task.protocols import PROTOCOLS
 from rllib_pareto.traffic.task.settings import Settings
-
-LONGEST_CLEARANCE = 5  # seconds
 
 
 class Junction(NamedTuple):
@@ -21,6 +20,7 @@ class Junction(NamedTuple):
     serves: list[list[bool]]  # [green][movement]
     interrupted: list[list[Link]]  # the movements that every green serves, and some clearance does not
     unserved: list[list[Link]]  # those that no green serves
+    own_clearances: list[float]  # the seconds after each green, if the network gives them
 
     @property
     def is_agent(self) -> bool:
@@ -119,7 +119,11 @@ def _plan(
     for phase in [clearance, *(phases if isinstance(phases, list) else ())]:
         if isinstance(phase, int) and phase >= len(served):
             raise ValueError(f"it has phases 0 to {len(served) - 1}, and no phase {phase}")
-    clearing = _clearance_phases([phase.time for phase in node.traffic_light.lightphases], served)
+    if seconds_after := network.own_clearances.get(light, {}):
+        # Its yellows only fit the green that follows in its program, so every change gets one of its own.
+        clearing, carries_greens = [phase for phase in range(len(served)) if phase not in seconds_after], True
+    else:
+        clearing = _clearance_phases([phase.time for phase in node.traffic_light.lightphases], served)
     if isinstance(phases, list):
         greens = list(dict.fromkeys(phases))
     else:
@@ -151,4 +155,5 @@ def _plan(
         serves=[[movement in served[green] for movement in controlled] for green in greens],
         interrupted=[links[movement] for movement in links if movement in always - uninterrupted],
         unserved=[links[movement] for movement in links if movement not in ever],
+        own_clearances=[seconds_after.get(green, max(seconds_after.values(), default=0)) for green in greens],
     )

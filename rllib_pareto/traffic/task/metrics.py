@@ -19,6 +19,7 @@ _PLAIN_UNITS = {
     "pressure": PlainUnit("mean_pressure", "vehicles"),
     "max_wait": PlainUnit("longest_wait", "s"),
     "fuel": PlainUnit("fuel", "l"),
+    "co2": PlainUnit("co2", "kg"),
     "switches": PlainUnit("switches_per_hour"),
 }
 
@@ -31,6 +32,8 @@ def plain_units(objectives: Sequence[Any]) -> dict[str, PlainUnit]:
             units[name] = _PLAIN_UNITS[name]
         elif name.startswith("waiting_"):
             units[name] = PlainUnit(name.replace("waiting", "mean_queue", 1), "vehicles")
+        elif name.startswith("delay_"):
+            units[name] = PlainUnit(f"mean_{name}", "s")
     return units
 
 
@@ -39,7 +42,7 @@ def _ratio(total: float, count: float) -> float:
 
 
 def episode_metrics(
-    simulation: Simulation, control: Control, approaches: np.ndarray, groups: list[str]
+    simulation: Simulation, control: Control, approaches: np.ndarray, groups: list[str], classes: list[str]
 ) -> dict[str, float]:
     status, totals, step_length = simulation.status, control.totals[0], simulation.interval
     waits = control.waits.copy()
@@ -47,7 +50,8 @@ def episode_metrics(
     visits = waits.cumsum()
     seconds, agents = simulation.time, len(control.greens)
     costs = dict(zip(COSTS, control.cost_seconds.T, strict=False))  # the last row belongs to no agent
-    group_queues = control.cost_seconds[:, len(COSTS) :].sum(axis=0)
+    group_queues, class_delays = np.split(control.cost_seconds[:, len(COSTS) :].sum(axis=0), [len(groups)])
+    spawned = simulation.state.kinds["vehicle_class"][simulation.state.trips["kind"][: status["spawned"]]]
     metrics = {
         "travel_time": simulation.average_travel_time(),
         "approach_time": _ratio(
@@ -60,6 +64,7 @@ def episode_metrics(
         "mean_queue": _ratio(totals["queue_steps"], status["step"]),
         "stops_per_trip": _ratio(totals["stops"], status["spawned"]),
         "fuel": totals["fuel"] / 1000,
+        "co2": totals["co2"] / 1000,
         "lane_exits": totals["lane_exits"],
         "spawned": status["spawned"],
         "running": status["running"],
@@ -75,6 +80,10 @@ def episode_metrics(
         **{
             f"mean_queue_{group}": _ratio(total, seconds)
             for group, total in zip(groups, group_queues, strict=True)
+        },
+        **{
+            f"mean_delay_{name}": _ratio(class_delays[index], (spawned == index).sum())
+            for index, name in enumerate(classes)
         },
     }
     return {name: float(value) for name, value in metrics.items()}

@@ -7,6 +7,12 @@ import numpy as np
 
 from rllib_pareto.traffic.compiler import kernel
 from rllib_pareto.traffic.engines.state import State
+from rllib_pareto.traffic.task.class_profile import (
+    ClassProfiler,
+    class_features,
+    new_class_profiler,
+    profile_classes,
+)
 from rllib_pareto.traffic.task.profile import PROFILE, Profiler, profile_lanes, profile_movement
 from rllib_pareto.traffic.task.readings import Readings
 from rllib_pareto.traffic.task.records import COUNTS, Control
@@ -63,6 +69,8 @@ class View(NamedTuple):
     width: int  # features for each movement
     has_profile: bool  # the `PROFILE` ends them
     profiler: Profiler
+    classes: ClassProfiler
+    first_class_feature: int
 
 
 def new_view(
@@ -70,15 +78,18 @@ def new_view(
     profiler: Profiler,
     objectives: list[str],
     groups: list[str],
+    classes: list[str],
     shows_timers: bool,
     has_profile: bool,
 ) -> tuple[View, Layout]:
-    """It shows the longest wait and the road groups only where an objective needs them."""
+    """It shows the longest wait, road groups and classes of vehicle only where an objective needs them."""
     hidden = [*(() if "max_wait" in objectives else ["longest_wait"]), *(() if shows_timers else _TIMERS)]
     counted = [name for name in COUNTS if name not in hidden]
     shown = [group for group in groups if f"waiting_{group}" in objectives]
     agents, phases, movements = control.serves.shape
-    names = (*counted, *(f"in_{group}" for group in shown), *(PROFILE if has_profile else ()))
+    singled_out = [name for name in classes if f"delay_{name}" in objectives]
+    class_profiler, class_names = new_class_profiler(classes, singled_out, len(control.meters))
+    names = (*counted, *(f"in_{group}" for group in shown), *class_names, *(PROFILE if has_profile else ()))
     rows = np.zeros((agents, movements * (len(names) + phases) + phases + 2), np.float32)
     rows[:, -2:] = movements, phases
     features, serves, _ = split(rows)
@@ -89,7 +100,10 @@ def new_view(
     features[is_real, len(counted) : len(counted) + len(shown)] = flags
     columns = np.array([COUNTS.index(name) for name in counted])
     scales = np.array([1 / _UNITS.get(name, VEHICLES_PER_UNIT) for name in counted])
-    return View(rows, columns, scales, len(names), has_profile, profiler), Layout(names, movements, phases)
+    view = View(
+        rows, columns, scales, len(names), has_profile, profiler, class_profiler, len(counted) + len(shown)
+    )
+    return view, Layout(names, movements, phases)
 
 
 @kernel
@@ -98,12 +112,18 @@ def refresh(state: State, control: Control, view: View) -> None:
     agents, greens, movements = control.serves.shape
     if view.has_profile:
         profile_lanes(state, control, view.profiler)
+    zones, first, class_width = view.profiler.zones, view.first_class_feature, view.classes.lanes.shape[1]
+    if class_width:
+        profile_classes(state, control, zones, view.classes)
     for agent in range(agents):
         row = view.rows[agent]
         for index in range(movements):
             features = row[index * view.width : (index + 1) * view.width]
             for place in range(len(view.columns)):
                 features[place] = control.counts[agent, index, view.columns[place]] * view.scales[place]
+            class_features(
+                zones, view.classes, agent * movements + index, features[first : first + class_width]
+            )
             if view.has_profile:
                 profile_movement(state, control, view.profiler, agent, index, features[-_PROFILE_SIZE:])
         for green in range(greens):

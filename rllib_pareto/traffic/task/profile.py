@@ -53,20 +53,32 @@ def new_profiler(zones: Zones) -> Profiler:
 
 
 @inlined
-def _count_car(state: State, profiler: Profiler, car: Record, sight: float) -> None:
-    """A car on a link counts towards the lane that it is about to enter."""
+def locate(state: State, zones: Zones, car: Record) -> tuple[int, float]:
+    """A car's lane, which on a link is the one that it is about to enter, and its metres to the stop line."""
     track = state.tracks[car.track]
-    number = track.end_lane if track.rank else car.track
+    lane = track.end_lane if track.rank else car.track
+    ahead = state.tracks[lane].length if track.rank else 0
+    return lane, track.length - car.position + ahead + zones.offsets[lane]
+
+
+@inlined
+def between_marks(marks: np.ndarray, seconds: float, weight: float) -> tuple[int, float]:
+    """The mark before this time, and the part of `weight` that goes to the mark after it."""
+    seconds, mark = min(seconds, marks[-1]), len(marks) - 2
+    while mark and marks[mark] > seconds:
+        mark -= 1
+    return mark, weight * (seconds - marks[mark]) / (marks[mark + 1] - marks[mark])
+
+
+@inlined
+def _count_car(state: State, profiler: Profiler, car: Record, sight: float) -> None:
+    number, metres = locate(state, profiler.zones, car)
     lane, sums = state.tracks[number], profiler.lanes[number]
     speed = min(car.speed / lane.speed_limit, 1.0)
-    if track.rank or car.position < min(_EXIT_METRES, sight):
+    if state.tracks[car.track].rank or car.position < min(_EXIT_METRES, sight):
         sums[_MARKED] += _PER_VEHICLE * (1 - speed)
-    metres = track.length - car.position + (lane.length if track.rank else 0) + profiler.zones.offsets[number]
     if metres <= sight:
-        seconds, mark = min(metres / lane.speed_limit, MARKS[-1]), len(MARKS) - 2
-        while mark and MARKS[mark] > seconds:
-            mark -= 1
-        farther = _PER_VEHICLE * (seconds - MARKS[mark]) / (MARKS[mark + 1] - MARKS[mark])
+        mark, farther = between_marks(MARKS, metres / lane.speed_limit, _PER_VEHICLE)
         sums[mark] += _PER_VEHICLE - farther
         sums[mark + 1] += farther
         sums[_SPEEDS + mark] += (_PER_VEHICLE - farther) * speed

@@ -7,33 +7,37 @@ import numpy as np
 from rllib_pareto.traffic.compiler import record
 
 # `green` is the action in force. Its phase shows from step `green_from`, after any clearance. `shown` is the
-# phase that the light was seen to show, since step `shown_from`.
+# phase that the light was seen to show, since step `shown_from`. `clearance` is its longest.
 SIGNAL = record(
-    "longest_wait_sum", "light green_count green green_from switches longest_wait shown shown_from"
+    "longest_wait_sum",
+    "light green_count green green_from switches longest_wait shown shown_from clearance",
 )
 # `first_lane:first_exit` and `first_exit:end` are slices of `Control.movement_lanes`, and `link` is one of
 # its tracks. A vehicle has waited at its red since step `called`, or NEVER. `rules.py` explains `home`.
 MOVEMENT = record(integers="first_lane first_exit end link home called")
 # Sums since the last decision. `agent` controls the lane's end, where `light` is, and `upstream` its start.
-# `owner` answers for its delay. A vehicle last stood on it at `stood_at`, and all have since `still_from`.
+# `owner` answers for its delay and CO2, and `payer` for its queue, stops and fuel. A vehicle last stood on it
+# at `stood_at`, and all have since `still_from`.
 METER = record(
-    "fuel delay buffer_steps",
-    "vehicle_steps queue_steps stops agent upstream owner light is_approach stood_at still_from",
+    "fuel delay co2 buffer_steps",
+    "vehicle_steps queue_steps stops agent upstream owner payer light is_approach stood_at still_from",
 )
 DETECTOR = record(
     "reach mean_vehicles mean_queue",
     "vehicles queued buffered within_half within_one within_two longest_wait exit_vehicles exit_queued",
 )
+# A track's vehicles also count on `lane`, whose stop line is `metres` past the track's end.
+FEED = record("metres", "lane")
 SENSING = record("metres noise", "seed")
 TOTALS = record(
-    "fuel speed_score approach_steps queue_steps stops lane_exits",
-    "samples sample_steps sampled_on_lanes spawned decided_at "
+    "fuel co2 speed_score approach_steps queue_steps stops lane_exits",
+    "samples sample_steps sampled_on_lanes spawned first_waiting decided_at "
     "approaches longest_red shortest_green gridlocked",
 )
-RULES = record(integers="decision clearance min_green max_green max_red is_ring")
+RULES = record(integers="decision min_green max_green max_red is_ring")
 
-# Then one for each road group.
-COSTS = ("pressure", "waiting", "stops", "max_wait", "fuel", "switches", "delay")
+# Then one for each road group, and one for each class of vehicle.
+COSTS = ("pressure", "waiting", "stops", "max_wait", "fuel", "switches", "delay", "co2")
 COUNTS = (
     "vehicles",
     "queued",
@@ -58,6 +62,7 @@ class Control(NamedTuple):
     signals: np.ndarray  # (agents + 1,)
     greens: np.ndarray  # (agents, P): the light's phase for each action
     clearances: np.ndarray  # (agents, P, P): the phase between one green and another
+    clearance_steps: np.ndarray  # (agents, P): how long the clearance after each green lasts
     serves: np.ndarray  # (agents, P, M)
     ring_distances: np.ndarray  # (agents, P, M)
     home_calls: np.ndarray  # (P,): working space for the rules
@@ -66,9 +71,12 @@ class Control(NamedTuple):
     other_movements: np.ndarray  # those that can be red, although no choice of green bears on them
     movement_lanes: np.ndarray
     counts: np.ndarray  # (agents, M, COUNTS)
-    costs: np.ndarray  # (agents + 1, COSTS and road groups), per second of the last interval
+    costs: np.ndarray  # (agents + 1, COSTS, road groups and classes), per second of the last interval
     cost_seconds: np.ndarray  # the same, summed over the seconds of the episode
+    class_delays: np.ndarray  # (agents + 1, classes): the steps lost since the last decision
     meters: np.ndarray  # (lanes,)
+    feeds: np.ndarray  # of FEED, grouped by track
+    feed_starts: np.ndarray  # (tracks + 1,): where each track's begin
     detectors: np.ndarray  # (lanes,): what controllers see
     true_detectors: np.ndarray  # the same without range or noise; empty where there is neither
     groups: np.ndarray  # (lanes, road groups)

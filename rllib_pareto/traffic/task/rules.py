@@ -6,6 +6,8 @@ hand: the ring, or else the calls' home greens with the oldest call first. Calls
 end of that plan, and `timing.rules_in_steps` has made sure that the whole plan fits into `max_red`.
 """
 
+import numpy as np
+
 from rllib_pareto.traffic.compiler import inlined
 from rllib_pareto.traffic.network.records import NEVER, NONE
 from rllib_pareto.traffic.task.records import Control
@@ -70,7 +72,9 @@ def _round_up(steps: int, pace: int) -> int:
 def keeps_limits(control: Control, agent: int, green: int, step: int, pace: int) -> bool:
     """Whether `max_green` and `max_red` can be kept after this choice, with a choice every `pace` steps."""
     signal, rules = control.signals[agent], control.rules[0]
-    start = signal.green_from if green == signal.green else step + rules.clearance
+    start = (
+        signal.green_from if green == signal.green else step + control.clearance_steps[agent, signal.green]
+    )
     if start > oldest_call(control, agent, green, True) + rules.max_red:
         return False
     left_waiting = oldest_call(control, agent, green, False)
@@ -79,7 +83,7 @@ def keeps_limits(control: Control, agent: int, green: int, step: int, pace: int)
     end = step + _round_up(max(start + rules.min_green - step, 1), pace)
     if end > start + rules.max_green:
         return False
-    first_start, turn = end + rules.clearance, _round_up(rules.clearance + rules.min_green, pace)
+    first_start, turn = end + signal.clearance, _round_up(signal.clearance + rules.min_green, pace)
     if first_start + signal.green_count * turn <= left_waiting + rules.max_red:
         return True  # there is time for every green, as on most steps
     if rules.is_ring:
@@ -91,6 +95,16 @@ def keeps_limits(control: Control, agent: int, green: int, step: int, pace: int)
 def is_held(control: Control, agent: int, step: int) -> bool:
     """Whether the chosen green has yet to show for `min_green`. Before the first step none has shown."""
     return 0 < step < control.signals[agent].green_from + control.rules[0].min_green
+
+
+@inlined
+def safe_until(control: Control, agent: int, step: int) -> int:
+    """The first step at which the limits could end the chosen green, whatever calls come from now on."""
+    signal, rules = control.signals[agent], control.rules[0]
+    oldest = min(oldest_call(control, agent, np.int64(signal.green), False), step)
+    every_green = signal.clearance + signal.green_count * (signal.clearance + rules.min_green)
+    limit = min(signal.green_from + rules.max_green, oldest + rules.max_red - every_green)
+    return max(limit, signal.green_from + rules.min_green)
 
 
 @inlined

@@ -9,6 +9,7 @@ from msgspec import Meta
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.traffic.files.formats import Duration, Index
 from rllib_pareto.traffic.files.options import read_options
+from rllib_pareto.traffic.scenario import Scenario, load_scenario
 from rllib_pareto.traffic.task.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 
 Seconds = Annotated[float, Meta(gt=0, le=1e8)]
@@ -27,7 +28,7 @@ class Settings(msgspec.Struct, kw_only=True):
     observation: Any = "profile"
     metrics: list[Any] = []
     decision_interval: Seconds
-    clearance: Duration
+    clearance: Duration | None  # None takes the network's own yellow and all-red times
     phases: Greens | dict[str, Greens] | None = None
     clearance_phase: ClearancePhase | dict[str, ClearancePhase] | None = None
     episode_seconds: Seconds = 3600.0
@@ -54,6 +55,19 @@ def read_settings(env_config: Mapping[str, Any] | None) -> Settings:
     if settings.phase_order not in PHASE_ORDERS:
         raise unknown_name("phase_order", settings.phase_order, PHASE_ORDERS)
     return settings
+
+
+def read_task(env_config: Mapping[str, Any] | None) -> tuple[Settings, Scenario]:
+    """The settings, with the defaults that their scenario brings, and that scenario."""
+    settings, given = read_settings(env_config), env_config or {}
+    scenario = load_scenario(settings.scenario)
+    if scenario.seconds and "episode_seconds" not in given:
+        settings.episode_seconds = scenario.seconds
+    if scenario.is_sumo and "clearance" not in given and PROTOCOLS[settings.protocol].takes_own_clearance:
+        settings.clearance = None
+    if settings.clearance is None and not scenario.is_sumo:
+        raise ValueError("clearance needs a number of seconds. Only a SUMO network has times of its own.")
+    return settings, scenario
 
 
 def whole_steps(seconds: float, step_length: float, name: str) -> int:

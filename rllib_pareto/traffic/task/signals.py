@@ -7,7 +7,7 @@ from rllib_pareto.traffic.engines.lights import show_phase
 from rllib_pareto.traffic.engines.state import State
 from rllib_pareto.traffic.network.records import NEVER, NONE
 from rllib_pareto.traffic.task.records import Control
-from rllib_pareto.traffic.task.rules import allow, is_held, keeps_limits, oldest_call
+from rllib_pareto.traffic.task.rules import allow, is_held, keeps_limits, oldest_call, safe_until
 
 
 @kernel
@@ -45,9 +45,12 @@ def _legal(control: Control, agent: int, action: int) -> int:
 @inlined
 def _change(state: State, control: Control, agent: int, green: int) -> None:
     signal = control.signals[agent]
-    if green != signal.green:
+    if green != signal.green and not state.status[0].fixed_plan:
+        steps = control.clearance_steps[agent, signal.green]
         show_phase(state, np.int64(signal.light), np.int64(control.clearances[agent, signal.green, green]))
-        signal.green, signal.green_from = green, state.status[0].step + control.rules[0].clearance
+        light = state.lights[signal.light]
+        light.remaining, light.next_phase = steps * state.status[0].interval, control.greens[agent, green]
+        signal.green, signal.green_from = green, state.status[0].step + steps
         signal.switches += 1
 
 
@@ -62,9 +65,23 @@ def request(state: State, control: Control, actions: np.ndarray) -> int:
     return NONE
 
 
+@inlined
+def _follow_programs(state: State, control: Control) -> None:
+    """The engine runs the lights, so take note of the greens that it has shown."""
+    for agent in range(len(control.greens)):
+        signal = control.signals[agent]
+        for green in range(signal.green_count):
+            if green != signal.green and control.greens[agent, green] == signal.shown:
+                signal.green, signal.green_from = green, signal.shown_from
+                signal.switches += signal.shown_from > 0
+
+
 @kernel
 def prepare_lights(state: State, control: Control) -> None:
     """Before each step: end the greens that may not go on, and show those whose clearance is over."""
+    if state.status[0].fixed_plan:
+        _follow_programs(state, control)
+        return
     step, rules = state.status[0].step, control.rules[0]
     has_limits = min(rules.max_green, rules.max_red) != NEVER
     for agent in range(len(control.greens)):
@@ -75,6 +92,15 @@ def prepare_lights(state: State, control: Control) -> None:
             _change(state, control, agent, _most_urgent(control, agent))
         if signal.green_from == step:
             show_phase(state, np.int64(signal.light), np.int64(control.greens[agent, signal.green]))
+
+
+@kernel
+def steady_steps(state: State, control: Control) -> int:
+    """After `prepare_lights`: the steps in which no green ends, unless a controller asks."""
+    step, until = state.status[0].step, NEVER
+    for agent in range(0 if state.status[0].fixed_plan else len(control.greens)):
+        until = min(until, safe_until(control, agent, step))
+    return max(until - step, 1)
 
 
 @kernel

@@ -19,7 +19,13 @@ from rllib_pareto.traffic.task.meters import close_interval, meter_step
 from rllib_pareto.traffic.task.observations import View, refresh
 from rllib_pareto.traffic.task.phase_policy import Workspace, new_workspace, score_row
 from rllib_pareto.traffic.task.records import Control
-from rllib_pareto.traffic.task.signals import prepare_lights, request, show_first_phases, update_masks
+from rllib_pareto.traffic.task.signals import (
+    prepare_lights,
+    request,
+    show_first_phases,
+    steady_steps,
+    update_masks,
+)
 
 Watcher = Callable[[Simulation], None]
 
@@ -80,9 +86,15 @@ def _play_builtin(
 class Stepper:
     """The task's kernels, bound to one simulation's arrays."""
 
-    def __init__(self, simulation: Simulation, control: Control, view: View, actions: np.ndarray) -> None:
+    def __init__(
+        self, simulation: Simulation, control: Control, view: View, actions: np.ndarray, classes: list[str]
+    ) -> None:
         self.simulation, self._control, self._view, self._actions = simulation, control, view, actions
-        self.approaches = np.zeros(simulation.demand.roads_driven(simulation.state.trips), APPROACH)
+        self.approaches = np.zeros(simulation.roads_driven(), APPROACH)
+        simulation.state.kinds["vehicle_class"] = [
+            classes.index(vehicle.vehicle_class) if vehicle.vehicle_class in classes else NONE
+            for vehicle in simulation.demand.vehicles
+        ]
         arrays, per_lane = (simulation.state, control), np.zeros(len(control.meters))
         self.update_masks = bind(update_masks, *arrays, then=(0,))
         self.count_near = bind(count_near, *arrays, then=(per_lane, per_lane))
@@ -91,6 +103,7 @@ class Stepper:
         self.close_interval = bind(close_interval, *arrays)
         self._show_first_phases = bind(show_first_phases, *arrays)
         self._prepare_lights = bind(prepare_lights, *arrays)
+        self._steady_steps = bind(steady_steps, *arrays)
         self._meter_step = bind(meter_step, *arrays, self.approaches)
         self._detect = bind(detect, *arrays)
         self._builtin = simulation if isinstance(simulation, BuiltinSimulation) else None
@@ -107,13 +120,23 @@ class Stepper:
             if self._run_builtin(steps) != NONE:
                 raise self._builtin.overrun_error()
         else:
-            for _ in range(steps):
-                self._prepare_lights()
-                self.simulation.advance()
-                self._meter_step()
-                for watcher in watchers:
-                    watcher(self.simulation)
+            while steps:
+                steps -= self._run_steady(steps, watchers)
         self._detect()
+
+    def _run_steady(self, most: int, watchers: Sequence[Watcher]) -> int:
+        """Run until a green may have to end. Returns the steps taken."""
+        self._prepare_lights()
+        steps = min(self._steady_steps(), most)
+        self.simulation.expect(steps)
+        for taken in range(steps):
+            if taken:
+                self._prepare_lights()
+            self.simulation.advance()
+            self._meter_step()
+            for watcher in watchers:
+                watcher(self.simulation)
+        return steps
 
     @property
     def can_play(self) -> bool:

@@ -10,12 +10,13 @@ from rllib_pareto.traffic.engines.choice import choose_engine
 from rllib_pareto.traffic.engines.interface import Simulation
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.scenario import FLOW_KEYS
-from rllib_pareto.traffic.scenario.fresh import Regenerated, Resampled
-from rllib_pareto.traffic.scenario.loading import Scenario, as_list
+from rllib_pareto.traffic.scenario.base import Scenario, as_list
+from rllib_pareto.traffic.scenario.fresh import Regenerated, Source
 from rllib_pareto.traffic.task.protocols import PROTOCOLS
 from rllib_pareto.traffic.task.settings import Settings
 
 STREAMS = ("training", "validation", "evaluation")
+SEEDS = 2**31
 
 
 class Traffic(NamedTuple):
@@ -39,15 +40,16 @@ class Streams:
         self.demands: list[TravelDemand] = []
         self._by_content: dict[bytes, int] = {}
         self._digests: dict[int, str] = {}
-        self._sources: dict[int, Resampled | Regenerated] = {}
+        self._sources: dict[int, Source] = {}
         given = {stream: getattr(settings, key) for stream, key in zip(STREAMS, FLOW_KEYS, strict=True)}
         training = self._read(settings.flows or None)
         self._flows = {"training": training}
         self._flows |= {
             stream: self._read(given[stream]) if given[stream] else training for stream in STREAMS[1:]
         }
-        has_fresh_traffic = PROTOCOLS[settings.protocol].has_fresh_traffic
-        self.fresh = {stream for stream in STREAMS if has_fresh_traffic and not given[stream]}
+        protocol = PROTOCOLS[settings.protocol]
+        self.fresh = {stream for stream in STREAMS if protocol.has_fresh_traffic and not given[stream]}
+        self._redrawn = set() if protocol.keeps_departures and scenario.is_sumo else self.fresh
 
     def _read(self, flows: Any) -> list[int]:
         seconds = self._settings.episode_seconds
@@ -69,7 +71,16 @@ class Streams:
 
     def traffic(self, stream: str, seed: int) -> Traffic:
         flows = self.flows(stream)
-        return Traffic(flows[seed % len(flows)], (stream, seed) if stream in self.fresh else None)
+        return Traffic(flows[seed % len(flows)], (stream, seed) if stream in self._redrawn else None)
+
+    def engine_seed(self, stream: str, seed: int) -> int:
+        if not self.is_random(stream):
+            # The seed then only breaks exact ties. Fixing it makes such episodes repeat.
+            return self._scenario.seed
+        if stream in self.fresh - self._redrawn:
+            # The seed is all that tells these streams apart. Evaluation keeps the one that was given.
+            seed += STREAMS[::-1].index(stream) * (SEEDS // len(STREAMS))
+        return seed % SEEDS
 
     def open(self, traffic: Traffic) -> Simulation:
         demand = self.demands[traffic.flow]
@@ -77,17 +88,19 @@ class Streams:
             demand = self._source(traffic.flow).draw(np.random.default_rng(episode_seed(*traffic.draw)))
         return self._engine(self._scenario, demand, self._episode_steps)
 
-    def _source(self, flow: int) -> Resampled | Regenerated:
+    def _source(self, flow: int) -> Source:
         if flow not in self._sources:
             demand, grid = self.demands[flow], None if self._settings.flows else self._scenario.grid
             seconds = math.ceil(self._settings.episode_seconds)
-            self._sources[flow] = Regenerated(demand, grid) if grid else Resampled(demand, seconds)
+            self._sources[flow] = (
+                Regenerated(demand, grid) if grid else self._scenario.resampler(demand, seconds)
+            )
         return self._sources[flow]
 
     def is_random(self, stream: str) -> bool:
         """Whether the seed changes the traffic that comes of a flow."""
         has_choice = any(self.demands[flow].has_lane_choice for flow in self.flows(stream))
-        return has_choice or self._scenario.lane_change or stream in self.fresh
+        return has_choice or self._scenario.has_random_drivers or stream in self.fresh
 
     def digests(self, stream: str) -> list[str] | None:
         flows = self.flows(stream)

@@ -20,9 +20,16 @@ def _steps_at_most(seconds: float | None, step_length: float) -> int:
     return NEVER if seconds is None else min(math.floor(seconds / step_length + _ROUNDING), NEVER)
 
 
+def clearance_steps(agent: Junction, settings: Settings, step_length: float) -> list[int]:
+    """After each green."""
+    if settings.clearance is None:
+        return [steps_at_least(seconds, step_length) for seconds in agent.own_clearances]
+    steps = whole_steps(min(settings.clearance, settings.episode_seconds), step_length, "clearance")
+    return [steps] * len(agent.greens)
+
+
 def rules_in_steps(settings: Settings, agents: list[Junction], step_length: float) -> np.ndarray:
     """One RULES. A controller can always keep them, whatever traffic comes."""
-    clearance = whole_steps(min(settings.clearance, settings.episode_seconds), step_length, "clearance")
     min_green = max(steps_at_least(settings.min_green or 0, step_length), 1)
     max_green = _steps_at_most(settings.max_green, step_length)
     max_red = _steps_at_most(settings.max_red, step_length)
@@ -34,6 +41,7 @@ def rules_in_steps(settings: Settings, agents: list[Junction], step_length: floa
         )
     for agent in agents if settings.max_red is not None else ():
         greens = _most_greens_ahead(agent, is_ring)
+        clearance = max(clearance_steps(agent, settings, step_length))
         if (longest := greens * (clearance + min_green) + clearance) > max_red:
             raise ValueError(
                 f"max_red is {settings.max_red:g} s, but at intersection {agent.name!r} a movement may have "
@@ -42,7 +50,7 @@ def rules_in_steps(settings: Settings, agents: list[Junction], step_length: floa
                 "clearance."
             )
     decision = whole_steps(settings.decision_interval, step_length, "decision_interval")
-    return np.array([(decision, clearance, min_green, max_green, max_red, is_ring)], RULES)
+    return np.array([(decision, min_green, max_green, max_red, is_ring)], RULES)
 
 
 def _most_greens_ahead(agent: Junction, is_ring: bool) -> int:

@@ -52,7 +52,7 @@ def _start_lanes(control: Control) -> sparse.csr_array:
 
 def build_zones(network: RoadNetwork, control: Control) -> Zones:
     count, tracks = network.lane_count, network.tracks
-    links = np.arange(count, len(tracks))
+    links = np.setdiff1d(np.arange(count, len(tracks)), list(network.turnarounds))  # few vehicles turn round
     starts, ends = (tracks[field][links].astype(int) for field in ("lane", "end_lane"))
     shares = 1 / np.bincount(starts)[starts]
     has_agent = control.meters["agent"] < len(control.greens)

@@ -9,7 +9,7 @@ from rllib_pareto.traffic.engines.spawning import clear, seed_twister
 from rllib_pareto.traffic.engines.world import World, cityflow_ids, new_world, planned_further, state_of
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NONE
-from rllib_pareto.traffic.scenario.loading import Scenario
+from rllib_pareto.traffic.scenario.base import Scenario
 
 
 class BuiltinSimulation(Simulation):

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from rllib_pareto.traffic.files import formats
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.roads import RoadNetwork
-from rllib_pareto.traffic.scenario.loading import Scenario
+from rllib_pareto.traffic.scenario.base import Scenario
 
 
 @dataclass

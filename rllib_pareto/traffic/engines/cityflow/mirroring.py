@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from rllib_pareto.traffic.compiler import Record, inlined, kernel
+from rllib_pareto.traffic.compiler import kernel
+from rllib_pareto.traffic.engines.buffers import leave_buffer
 from rllib_pareto.traffic.engines.lights import follow_fixed_plans
 from rllib_pareto.traffic.engines.spawning import finish, spawn
 from rllib_pareto.traffic.engines.world import World
 from rllib_pareto.traffic.network.records import NEVER, NONE
-
-
-@inlined
-def _leave_buffer(world: World, car: Record) -> None:
-    lane, car.admitted = world.tracks[car.track], world.status[0].step
-    lane.buffered -= 1
-    while lane.buffer_head != NONE and world.cars[lane.buffer_head].admitted != NEVER:
-        lane.buffer_head = world.cars[lane.buffer_head].behind
 
 
 @kernel
@@ -27,7 +20,7 @@ def mirror_step(
     for slot in range(len(cars)):
         car = world.cars[cars[slot]]
         if car.admitted == NEVER:
-            _leave_buffer(world, car)
+            leave_buffer(world, car)
         car.track, car.position, car.speed, car.arrived = (
             tracks[slot],
             positions[slot],

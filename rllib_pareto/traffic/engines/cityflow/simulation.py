@@ -15,7 +15,7 @@ from rllib_pareto.traffic.engines.spawning import clear, seed_twister
 from rllib_pareto.traffic.engines.world import World, cityflow_ids, new_world, planned_further, state_of
 from rllib_pareto.traffic.network.demand import TravelDemand
 from rllib_pareto.traffic.network.records import NONE
-from rllib_pareto.traffic.scenario.loading import Scenario
+from rllib_pareto.traffic.scenario.base import Scenario
 
 
 class CityFlowSimulation(Simulation):
@@ -121,7 +121,10 @@ class CityFlowSimulation(Simulation):
     def _push_vehicles(self) -> None:
         for index, car in sorted(self._births.get(int(self.status["step"]), ())):
             flow = self.demand.flows[index]
-            self._real.push_vehicle(msgspec.to_builtins(flow.vehicle), flow.route)
+            numbers = {
+                key: value for key, value in msgspec.to_builtins(flow.vehicle).items() if key != "class"
+            }
+            self._real.push_vehicle(numbers, flow.route)
             self._car_index[f"manually_pushed_{self._instance.pushed}"] = car
             self._instance.pushed += 1
 

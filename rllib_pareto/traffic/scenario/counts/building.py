@@ -9,10 +9,10 @@ from msgspec import Meta
 
 from rllib_pareto.traffic import limits
 from rllib_pareto.traffic.files import formats
+from rllib_pareto.traffic.network.resampling import resampled_times
 from rllib_pareto.traffic.scenario.counts.greens import free_rights, plan_greens
 from rllib_pareto.traffic.scenario.counts.records import HOUR, SIDES, TURNS, Counts, Lanes, Movement
 from rllib_pareto.traffic.scenario.generator import LANE_WIDTH, signalised_intersection, single_trip
-from rllib_pareto.traffic.scenario.resampling import resampled_times
 
 _CENTRE = "junction"
 _DIRECTIONS = dict(zip(SIDES, [(0, 1), (1, 0), (0, -1), (-1, 0)], strict=True))

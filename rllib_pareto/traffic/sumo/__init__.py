@@ -1,0 +1,1 @@
+"""SUMO's files as our networks and flows, and the process that runs SUMO."""
