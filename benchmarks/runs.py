@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 from ray.rllib.algorithms.dqn import DQNConfig
 
 import rllib_pareto
-from benchmarks.tables import mean_and_range
+from benchmarks.tables import cpu_time, mean_and_range
 from rllib_pareto.registry import algorithm_class
 
 DST = "deep-sea-treasure-concave-v0"
@@ -42,12 +41,13 @@ def seeds(count: int) -> range:
 def keep_training(algorithm: Any, steps: float = float("inf"), cpu_seconds: float = float("inf")) -> Run:
     """Stops before an iteration that would pass the CPU budget. The time includes executing fronts."""
     results: list[dict[str, Any]] = []
-    start, spent, last = time.process_time(), 0.0, 0.0
+    start, spent, last = cpu_time(), 0.0, 0.0
     while spent + last < cpu_seconds and (
         not results or results[-1]["num_env_steps_sampled_lifetime"] < steps
     ):
         results.append(algorithm.train())
-        last, spent = time.process_time() - start - spent, time.process_time() - start
+        last = cpu_time() - start - spent
+        spent += last
     return Run(algorithm, results, spent)
 
 
