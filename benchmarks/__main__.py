@@ -11,7 +11,7 @@ from importlib.metadata import version
 import torch
 
 import rllib_pareto
-from benchmarks import deep, honesty, interfaces, mo_gym, signals, tabular, unseen
+from benchmarks import deep, honesty, interfaces, mo_gym, signals, sumo, tabular, unseen
 from benchmarks.tables import print_table, print_versions
 
 TABLES = {
@@ -22,6 +22,7 @@ TABLES = {
         mo_gym.hard, mo_gym.continuous, mo_gym.every_env,
         unseen.field, unseen.thesis, unseen.networks, unseen.pretrained, unseen.trade_offs, unseen.papers,
         unseen.runners, signals.thesis, signals.speed,
+        sumo.agreement, sumo.cost, sumo.resco, sumo.buses,
         interfaces.tables, interfaces.networks, interfaces.tune_overhead,
         interfaces.commands, interfaces.start_up, interfaces.memory,
     )

@@ -43,6 +43,7 @@ def compare(runs: list[Callable[[], Any]], repeats: int) -> Row:
 def scenarios(wanted: list[str] | None) -> dict[str, Scenario]:
     """The default grid, and the named scenarios that are on this machine."""
     names = [*datasets.local_folders(), *filter(datasets.is_downloaded, datasets.DATASETS)]
+    names = [name for name in names if not load_scenario(name).is_sumo]
     named = {name: load_scenario(name) for name in names if not wanted or name in wanted}
     return {"generated 2x2": load_scenario()} | named
 

@@ -121,7 +121,7 @@ def pretrained() -> Iterator[Row]:
     """Travel time of the pretrained front's fastest point under `field`, with no training"""
     yield ["Scenario", "Pretrained", "Best rule", "Lower by"]
     policy = rllib_pareto.pretrained("signals")
-    for scenario in DATASETS:
+    for scenario in (name for name, dataset in DATASETS.items() if dataset.config is None):
         ours, (rule, rule_time) = _travel_time(policy, scenario, "field"), _rule(scenario, "field")
         yield [scenario, f"{ours:.1f}", f"{rule_time:.1f}, {rule}", f"{1 - ours / rule_time:.1%}"]
 
