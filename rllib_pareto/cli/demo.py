@@ -11,7 +11,7 @@ from rllib_pareto.cli import options
 def demo(
     out: Annotated[Path, typer.Option(file_okay=False, help="Run it again to resume.")] = Path("demo"),
 ) -> None:
-    """Train PDQN on an intersection and PQL on Deep Sea Treasure, and write a report. It needs no network."""
+    """Train ParetoES on a junction and PQL on Deep Sea Treasure, and write a report. It needs no network."""
     from rllib_pareto.cli import run_folder
     from rllib_pareto.cli.demo_runs import EXPERIMENTS
     from rllib_pareto.cli.sweep import run_sweep

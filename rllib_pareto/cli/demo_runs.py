@@ -2,18 +2,13 @@
 
 from rllib_pareto.cli.experiments import STEPS, Experiment
 
-_HALF_HOUR = 1800
 EXPERIMENTS = {
     "intersection": Experiment(
-        "PDQN",
-        {STEPS: 12_000},
+        "ParetoES",
+        {STEPS: 1_000_000},
         {
             "env": "CityFlowSingle",
-            "env_config": {
-                "scenario": {"rows": 1, "columns": 1, "vehicles_per_hour": 650, "seconds": _HALF_HOUR},
-                "episode_seconds": _HALF_HOUR,
-                "decision_interval": 20,
-            },
+            "env_config": {"scenario": {"rows": 1, "columns": 1, "vehicles_per_hour": 650}},
             "seed": 0,
         },
     ),

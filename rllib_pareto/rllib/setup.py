@@ -52,7 +52,7 @@ class RunSetup:
         """Equal for runs whose fronts are picked and scored on the same env."""
         configs = self.env_configs.validation, self.env_configs.evaluation
         env = msgspec.to_builtins(self.run.env)
-        del env["discounted_ref_point"]  # it changes no episode
+        del env["discounted_ref_point"], env["is_slow"]  # they change no episode
         described = [env, to_json(configs)]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 

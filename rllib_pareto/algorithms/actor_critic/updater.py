@@ -119,7 +119,9 @@ class ActorCriticUpdater(ReplayUpdater):
             np.where(is_relabelled, draw_shares(size, model.n_objectives, rng), first["shares"])
         )
         ahead = model.standardiser(model.tensor(last["next_features"]))
-        noise = model.tensor(rng.normal(0, _TARGET_NOISE * model.action_range.noise_scale, (size, model.action_size)))
+        noise = model.tensor(
+            rng.normal(0, _TARGET_NOISE * model.action_range.noise_scale, (size, model.action_size))
+        )
         next_actions = (model.network(ahead, shares).tanh() + noise).clamp(-1, 1)
         values = cautious(self.critics.target(ahead, shares, next_actions), shares)
         rewards = model.tensor(stretches.rewards / (model.scale * self.value_unit))
