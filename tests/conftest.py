@@ -14,6 +14,8 @@ _FIRST = (
     "tests/algorithms/test_every_algorithm.py",
     "tests/traffic/",
     "tests/algorithms/test_deep.py",
+    "tests/test_onnx.py",
+    "tests/algorithms/test_actor_critic.py",
     "tests/test_examples.py",
     "tests/core/test_whole_programs.py",
     "tests/test_tune_configs.py",

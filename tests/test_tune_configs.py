@@ -47,14 +47,14 @@ def test_each_file_says_what_to_expect_and_trains(file, ray_session):
 
 
 def test_the_demo_s_traffic_run_is_one_of_the_files():
-    assert read_experiment(FOLDER / "best/pdqn_intersection.yaml") == EXPERIMENTS["intersection"]
+    assert read_experiment(FOLDER / "best/es_intersection.yaml") == EXPERIMENTS["intersection"]
 
 
 @pytest.mark.parametrize("name", ["stock/dqn", "stock/ppo"])
-def test_the_stock_runs_have_the_demo_s_task_with_its_fresh_traffic(name):
+def test_the_stock_runs_have_pdqn_s_task_with_its_fresh_traffic(name):
     env_config = read_experiment(FOLDER / f"{name}_intersection.yaml").config["env_config"]
     del env_config["reward_weights"]
-    assert env_config == EXPERIMENTS["intersection"].config["env_config"]
+    assert env_config == read_experiment(FOLDER / "best/pdqn_intersection.yaml").config["env_config"]
     assert not {"protocol", *FLOW_KEYS} & env_config.keys()
 
 

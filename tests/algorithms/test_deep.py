@@ -1,5 +1,6 @@
 import json
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from torch import nn
@@ -167,3 +168,40 @@ def test_three_and_four_arms_share_a_policy_that_picks_only_real_phases(tmp_path
     policy.postprocess_trajectory = watch
     assert train(algorithm, 450)["learners"]["default_policy"]["updates"] > 0
     assert all(legal)
+
+
+class Combination(gym.Env):
+    """Each right digit of a code pays, and a wrong one ends the episode. It shows nothing of the progress."""
+
+    CODE = (2, 0, 0, 1, 2, 1, 0, 2, 2, 1, 0, 1)
+
+    def __init__(self, config=None):
+        self.observation_space, self.action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        is_right = action == self.CODE[self.place]
+        self.place += 1
+        # The observation differs at every step, but too little for a network to tell.
+        seen, is_over = np.float32([1e-6 * self.place]), not is_right or self.place == len(self.CODE)
+        return seen, np.array([is_right, -1.0]), is_over, False, {}
+
+
+def test_mutants_find_a_route_that_chance_would_not_and_the_export_keeps_it(tmp_path):
+    algorithm = trained("PDQN", Combination, 5_000, updates_per_step=0.05, **TINY_NETWORK)
+    agent = rllib_pareto.load_policy(algorithm.save_to_path(tmp_path)).select(maximize="objective_0")
+    assert agent.preference.actions.tolist() == list(Combination.CODE)  # one chance in 531,441
+    assert episode_return(agent, Combination()) == episode_return(agent, Combination()) == (12, -12)
+
+
+def test_updates_thin_out_in_a_long_run_unless_their_rate_is_set():
+    def updates(**config):
+        result = train(build("PDQN", Corridor, **TINY_NETWORK, **config), 1_000)
+        return result["learners"]["default_policy"]["updates"]
+
+    # From step 200: 0.5 * 800, and the integral of 0.5 * sqrt(200 / t).
+    assert updates(updates_per_step=0.5) == pytest.approx(400, abs=15)
+    assert updates(update_decay_steps=200) == pytest.approx(247, abs=15)

@@ -1,6 +1,6 @@
-# PDQN trades delay against stops at a busy generated intersection, as in the demo. It is trained, picked and
-# scored on separate fresh traffic.
-# Expected: about seven points; docs/cli.md has the figures under "demo".
+# PDQN trades delay against stops at a busy generated intersection, by Q-learning alone. It is trained,
+# picked and scored on separate fresh traffic.
+# Expected: about seven points, the fastest a little behind the tuned `webster`.
 # Time: about 40 CPU-seconds, plus start-up.
 run: PDQN
 stop: {num_env_steps_sampled_lifetime: 12_000}
