@@ -81,9 +81,9 @@ class _Task(NamedTuple):
 
 _HARD = {
     "minecart-v0": _Task(150, 30, {"hypervolume, of 879.7": Front.hypervolume}),
-    "four-room-v0": _Task(300, 3, {"hypervolume, of 216": Front.hypervolume}),
-    "resource-gathering-v0": _Task(60, 200, {"hypervolume, of 6": Front.hypervolume}),
-    "breakable-bottles-v0": _Task(20, 200, {"time of a policy that breaks nothing, of -18": _safe_time}),
+    "four-room-v0": _Task(150, 3, {"hypervolume, of 216": Front.hypervolume}),
+    "resource-gathering-v0": _Task(40, 200, {"hypervolume, of 6": Front.hypervolume}),
+    "breakable-bottles-v0": _Task(15, 200, {"time of a policy that breaks nothing, of -18": _safe_time}),
     "fishwood-v0": _Task(
         10,
         200,

@@ -8,7 +8,7 @@ import numpy as np
 
 from rllib_pareto.core.joint_policy import Snapshot, group_by_module
 from rllib_pareto.core.model import Model
-from rllib_pareto.core.preferences import GreedyTable, Preference, Weights
+from rllib_pareto.core.preferences import FixedRoute, GreedyTable, Preference, Weights
 from rllib_pareto.core.process import GlobalGenerators
 from rllib_pareto.envs.adapters import EnvAdapter, Stream
 from rllib_pareto.pareto.outcomes import Outcome
@@ -37,7 +37,7 @@ def _identity(preference: Preference) -> Hashable:
     """Equal for equal preferences."""
     if isinstance(preference, GreedyTable):
         return preference.index
-    return type(preference), preference.vector.tobytes()
+    return type(preference).__name__, preference.vector.tobytes()
 
 
 def new_candidates(
@@ -64,6 +64,17 @@ def spread_evenly(preferences: Sequence[Preference], count: int, offset: float =
     """At most `count` of them. Another `offset`, from 0 to 1, gives others."""
     count = min(count, len(preferences))
     return [preferences[int((i + offset) * len(preferences) / count)] for i in range(count)]
+
+
+def worth_trying(
+    offered: Sequence[Preference], count: int, offset: float, earlier: Sequence[Candidate]
+) -> list[Preference]:
+    """A sample of a network's policies, and every route that the front lacks: training vouches for those."""
+    kept = {each.preference.actions.tobytes() for each in earlier if isinstance(each.preference, FixedRoute)}
+    routes = [each for each in offered if isinstance(each, FixedRoute) and each.actions.tobytes() not in kept]
+    return (
+        spread_evenly([each for each in offered if not isinstance(each, FixedRoute)], count, offset) + routes
+    )
 
 
 def propose(

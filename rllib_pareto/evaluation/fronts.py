@@ -11,7 +11,7 @@ from rllib_pareto.core.joint_policy import Snapshot
 from rllib_pareto.core.settings import Pace, Settings
 from rllib_pareto.envs.adapters import Stream
 from rllib_pareto.evaluation import picking
-from rllib_pareto.evaluation.candidates import Candidate, new_candidates, propose, spread_evenly
+from rllib_pareto.evaluation.candidates import Candidate, new_candidates, propose, worth_trying
 from rllib_pareto.evaluation.episode_sets import EpisodeSet, describe, is_one_set
 from rllib_pareto.evaluation.rollouts import Request, Rollouts, patience, useful_copies
 from rllib_pareto.evaluation.solution import RunMetadata, Solution
@@ -189,7 +189,7 @@ class _Round:
         if self.evaluator.pace.is_network and self.settings.front_snapshots:  # later fronts try the others
             cost = self._cost(picking, self._episodes(picking, _FEWEST_PICKING))
             offset = (0.5 + _GOLDEN * (self.last.rounds if self.last else 0)) % 1
-            tried = spread_evenly(offered, max(_FEWEST_TRIED, int(self.budget / cost)), offset)
+            tried = worth_trying(offered, max(_FEWEST_TRIED, int(self.budget / cost)), offset, self.earlier)
         latest = new_candidates(models, self.snapshot, tried, self.earlier)
         self._play(latest, picking, self._episodes(picking, min(rollouts.copies, _FEWEST_PICKING)))
         longest = patience(rollouts.info, True) if self.can_stall else np.inf

@@ -191,7 +191,7 @@ class Combination(gym.Env):
 
 
 def test_mutants_find_a_route_that_chance_would_not_and_the_export_keeps_it(tmp_path):
-    algorithm = trained("PDQN", Combination, 5_000, updates_per_step=0.05, **TINY_NETWORK)
+    algorithm = trained("PDQN", Combination, 10_000, updates_per_step=0.02, **TINY_NETWORK)
     agent = rllib_pareto.load_policy(algorithm.save_to_path(tmp_path)).select(maximize="objective_0")
     assert agent.preference.actions.tolist() == list(Combination.CODE)  # one chance in 531,441
     assert episode_return(agent, Combination()) == episode_return(agent, Combination()) == (12, -12)

@@ -179,14 +179,15 @@ def test_values_bootstrap_through_truncation_only(name):
 def test_every_mo_gymnasium_env_trains_or_names_the_remedy(name):
     trains = set()
     for env in rllib_pareto.envs.catalogue.builtin_names():
-        if env.startswith("CityFlow") or (env == "minecart-rgb-v0" and name != "PQL"):
-            continue
+        is_dear = env == "minecart-rgb-v0" or env.startswith("mo-reacher")
+        if env.startswith(("CityFlow", "mo-highway")) or (is_dear and name != "PQL"):
+            continue  # a highway step takes up to a sixth of a second
         try:
             made = rllib_pareto.make_env(env)
         except ValueError:  # an extra is missing
             continue
-        if "highway" in env or not isinstance(made.action_space, gym.spaces.Discrete):
-            continue  # a highway step takes up to a sixth of a second
+        if not isinstance(made.action_space, gym.spaces.Discrete):
+            continue
         config = {"front_size": 2, "front_episodes": 1, "max_episode_steps": 50}
         try:
             algorithm = trained(name, env, **config)
@@ -194,7 +195,8 @@ def test_every_mo_gymnasium_env_trains_or_names_the_remedy(name):
             assert "PDQN" in str(error)
             if "observation_bins" not in str(error):
                 continue
-            algorithm = trained(name, env, observation_bins=6, **config)
+            bins = 6 if made.observation_space.is_bounded() else [[0]]
+            algorithm = trained(name, env, observation_bins=bins, **config)
         assert len(algorithm.get_module().numbers) <= 1_000  # memory follows the states seen
         trains.add(env)
     assert {
