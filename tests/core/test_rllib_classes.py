@@ -52,7 +52,7 @@ def test_training_goes_through_the_module_the_distribution_and_the_learner(name,
         (ParetoLearner, "update"),
     ):
         count(owner, method)
-    trained(name, exploration="epsilon_greedy", **TINY_NETWORK)
+    trained(name, **TINY_NETWORK, **({} if name == "Envelope" else {"exploration": "epsilon_greedy"}))
     assert calls.count("update") == 500 / 20
     assert calls.count("forward_exploration") == calls.count("sample") >= 500
 
