@@ -30,7 +30,6 @@ from rllib_pareto.traffic.baselines.tuning import FIRST_SEED as TUNING_SEED
 from rllib_pareto.traffic.baselines.tuning import GRIDS
 from rllib_pareto.traffic.controllers import CONTROLLERS, make_controller
 from rllib_pareto.traffic.scenario import datasets
-from rllib_pareto.traffic.sumo.process import package_folder
 
 # The mean delay of RESCO's best learner in its best episode (Ault and Sharon, NeurIPS 2021).
 _PUBLISHED = {
@@ -79,7 +78,7 @@ def agreement() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             output = [f"--tripinfo-output={folder}/trips.xml", f"--seed={FIRST_SEED}"]
             output += ["--tripinfo-output.write-unfinished", "--tripinfo-output.write-undeparted"]
-            subprocess.run([package_folder("sumo") / "bin" / "sumo", *_arguments(name), *output], check=True)
+            subprocess.run([Path(sys.executable).with_name("sumo"), *_arguments(name), *output], check=True)
             trips = [trip.attrib for trip in ElementTree.parse(Path(folder, "trips.xml")).getroot()]
         pairs = [
             (ours[metric], np.mean([float(trip[key]) + float(trip["departDelay"]) for trip in trips]))
