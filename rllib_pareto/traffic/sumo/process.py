@@ -10,13 +10,12 @@ import tempfile
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rllib_pareto.traffic.files.documents import Document
 from rllib_pareto.traffic.sumo import worker
 from rllib_pareto.traffic.sumo.inputs import FILE_OPTIONS, SumoInputs, contents
 
-_LOG = "messages.txt"
 _LOG_LINES = 6
 # A teleport would let a controller dissolve the jams that it causes. A config may still ask for them.
 _DEFAULTS = {"time-to-teleport": "-1"}
@@ -32,12 +31,13 @@ def package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _end(child: subprocess.Popen[bytes], folder: Path, parent: int) -> None:
+def _end(child: subprocess.Popen[bytes], log: IO[bytes], folder: Path, parent: int) -> None:
     if os.getpid() == parent:  # a fork must leave its parent's SUMO alone
         child.kill()
         with suppress(OSError), child:  # closes the pipes and waits
             pass
         child.wait()
+        log.close()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -52,15 +52,15 @@ class SumoProcess:
         package_folder("libsumo")
         self._folder, self._parent = Path(tempfile.mkdtemp(prefix="rllib_pareto_sumo_")), os.getpid()
         self._written: dict[Path, Document] = {}
-        with (self._folder / _LOG).open("wb") as log:
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", worker.__file__, str(self._folder)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env=os.environ | {"LIBSUMO_AS_TRACI": "quiet", "OMP_NUM_THREADS": "1"},
-            )
-        self._end = weakref.finalize(self, _end, self._child, self._folder, self._parent)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the child)
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", worker.__file__, str(self._folder)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | {"LIBSUMO_AS_TRACI": "quiet", "OMP_NUM_THREADS": "1"},
+        )
+        self._end = weakref.finalize(self, _end, self._child, self._log, self._folder, self._parent)
 
     def _write(self, option: str, document: Document) -> str:
         """SUMO reads copies, so that it runs where the files are absent and never writes beside them."""
@@ -109,7 +109,8 @@ class SumoProcess:
 
     def _last_words(self, error: str) -> str:
         """End the process, and give what it printed, with the files called by their own names."""
-        lines = [*(self._folder / _LOG).read_text(errors="replace").splitlines()[:_LOG_LINES], error]
+        self._log.seek(0)
+        lines = [*self._log.read().decode(errors="replace").splitlines()[-_LOG_LINES:], error]
         text = " ".join(dict.fromkeys(line.strip() for line in lines if line not in ("", "Process Error")))
         for path, document in self._written.items():
             text = text.replace(str(path), document.name)

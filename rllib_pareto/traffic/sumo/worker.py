@@ -112,6 +112,7 @@ class Session:
 def serve(folder: str) -> None:
     """Answer requests until the parent closes the pipe or dies, and then remove its folder."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that it tidies up
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what SUMO prints must stay out of the replies
     session = Session()
@@ -126,6 +127,8 @@ def serve(folder: str) -> None:
             pickle.dump(reply, replies)
             replies.flush()
     except (EOFError, BrokenPipeError):
+        pass
+    finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
