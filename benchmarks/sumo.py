@@ -178,11 +178,11 @@ def buses() -> Iterator[Row]:
     yield ["Controller", "All vehicles", "Buses", "Cars"]
     street = {"rows": 1, "columns": 5, "bus_headway": 300}
     env_config = {"scenario": street, "objectives": ["delay", "delay_bus"]}
-    run = train("PDQN", "CityFlow", FIRST_SEED, cpu_seconds=100, env_config=env_config)
+    run = train("PDQN", "CityFlow", FIRST_SEED, steps=1_200_000, env_config=env_config)
     fronts = {}
     for metric in ("mean_delay", "mean_delay_bus"):
         agent = run.algorithm.get_policy().select(minimize=metric)
-        label = f"PDQN after {run.cpu_seconds:.0f} CPU-s, least `{metric}`"
+        label = f"PDQN after {run.steps:,} steps, {run.cpu_seconds:.0f} CPU-s, least `{metric}`"
         fronts[label] = rllib_pareto.evaluate(agent, episodes=10, seed=FIRST_SEED)
     for name, rule in tune_controllers(env_config).items():
         label = f"`{name}` {describe_settings(rule)}".strip()
