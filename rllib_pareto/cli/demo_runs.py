@@ -5,10 +5,13 @@ from rllib_pareto.cli.experiments import STEPS, Experiment
 EXPERIMENTS = {
     "intersection": Experiment(
         "ParetoES",
-        {STEPS: 1_000_000},
+        {STEPS: 400_000},
         {
             "env": "CityFlowSingle",
-            "env_config": {"scenario": {"rows": 1, "columns": 1, "vehicles_per_hour": 650}},
+            "env_config": {
+                "scenario": {"rows": 1, "columns": 1, "vehicles_per_hour": 650},
+                "objectives": ["waiting_ns", "waiting_ew"],
+            },
             "seed": 0,
         },
     ),
