@@ -72,9 +72,8 @@ def worth_trying(
     """A sample of a network's policies, and every route that the front lacks: training vouches for those."""
     kept = {each.preference.actions.tobytes() for each in earlier if isinstance(each.preference, FixedRoute)}
     routes = [each for each in offered if isinstance(each, FixedRoute) and each.actions.tobytes() not in kept]
-    return (
-        spread_evenly([each for each in offered if not isinstance(each, FixedRoute)], count, offset) + routes
-    )
+    others = [each for each in offered if not isinstance(each, FixedRoute)]
+    return spread_evenly(others, count, offset) + routes or [offered[0]]  # a front needs one new policy
 
 
 def propose(

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from rllib_pareto.core.env_info import EnvInfo
+from rllib_pareto.core.preferences import FixedRoute, Weights
 from rllib_pareto.core.settings import Pace
+from rllib_pareto.evaluation.candidates import Candidate, worth_trying
 from rllib_pareto.evaluation.picking import distinct_best, within_limits
 from rllib_pareto.evaluation.schedule import iteration_end
 
@@ -40,3 +42,10 @@ def test_a_table_s_iterations_outlast_even_a_front_without_episodes():
     pace = Pace(longest_iteration=50_000, rollouts_per_step=0.05)
     assert iteration_end(30_000, env, pace, 0, None) == 40_000
     assert iteration_end(30_000, env, pace._replace(is_network=True), 0, None) == 35_000
+
+
+def test_a_front_tries_every_new_route_and_never_nothing():
+    old, new = (FixedRoute(np.array([action]), np.zeros(2)) for action in (0, 1))
+    held, earlier = [Weights(np.ones(2)) for _ in range(3)], [Candidate({}, old)]
+    assert worth_trying([*held, old, new], 1, 0.5, earlier) == [held[1], new]
+    assert worth_trying([old], 1, 0.5, earlier) == [old]
