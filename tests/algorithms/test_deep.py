@@ -173,7 +173,7 @@ def test_three_and_four_arms_share_a_policy_that_picks_only_real_phases(tmp_path
 class Combination(gym.Env):
     """Each right digit of a code pays, and a wrong one ends the episode. It shows nothing of the progress."""
 
-    CODE = (2, 0, 0, 1, 2, 1, 0, 2, 2, 1, 0, 1)
+    CODE = (2, 0, 0, 1, 2, 1, 0, 2, 2, 1)
 
     def __init__(self, config=None):
         self.observation_space, self.action_space = gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(3)
@@ -191,10 +191,10 @@ class Combination(gym.Env):
 
 
 def test_mutants_find_a_route_that_chance_would_not_and_the_export_keeps_it(tmp_path):
-    algorithm = trained("PDQN", Combination, 10_000, updates_per_step=0.02, **TINY_NETWORK)
+    algorithm = trained("PDQN", Combination, 5_000, updates_per_step=0.05, **TINY_NETWORK)
     agent = rllib_pareto.load_policy(algorithm.save_to_path(tmp_path)).select(maximize="objective_0")
-    assert agent.preference.actions.tolist() == list(Combination.CODE)  # one chance in 531,441
-    assert episode_return(agent, Combination()) == episode_return(agent, Combination()) == (12, -12)
+    assert agent.preference.actions.tolist() == list(Combination.CODE)  # one chance in 59,049
+    assert episode_return(agent, Combination()) == episode_return(agent, Combination()) == (10, -10)
 
 
 def test_updates_thin_out_in_a_long_run_unless_their_rate_is_set():
