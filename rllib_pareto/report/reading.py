@@ -142,7 +142,11 @@ def _found(results: Any) -> Iterator[Trial | Location]:
     elif hasattr(results, "path"):  # a Trial, a Result or a Checkpoint; a failed trial may have left nothing
         filesystem = results.storage.storage_filesystem if hasattr(results, "storage") else results.filesystem
         location = Location(filesystem, results.path)
-        yield from list(_search(location)) or [location]
+        found = list(_search(location))
+        if not found and "pareto" in (last := getattr(results, "last_result", {})):
+            # Of several experiments in one run, Tune stores only the logs of those made in the same second.
+            found = [trial_of_results(results.trainable_name, results.config, [last], location)]
+        yield from found or [location]
     elif isinstance(results, Iterable) or hasattr(results, "__getitem__"):
         for each in results:
             yield from _found(each)
