@@ -47,6 +47,11 @@ class EnvInfo(msgspec.Struct, frozen=True, kw_only=True):
         """Whether repeating an episode's actions tells anything. Among agents, others' actions count too."""
         return not (self.continuing or self.multi_agent)
 
+    @property
+    def has_cheap_copies(self) -> bool:
+        """Whether copies of the env can run side by side, and gain from sharing a network's forward pass."""
+        return self.is_self_contained and not self.is_slow
+
     def front_of(self, outcomes: Sequence[Sequence[Outcome]]) -> Front:
         """A point for each policy's episodes."""
         return summarise(outcomes, self.objectives, self.ref_point, self.units, self.discounted_ref_point)

@@ -18,7 +18,7 @@ NonNegative = Annotated[float, Meta(ge=0)]
 
 
 class Pace(NamedTuple):
-    """How a kind of learner divides its time. All figures are env steps."""
+    """How a kind of learner divides its time. Lengths and costs are in env steps."""
 
     fragment: int = 50  # between two updates
     longest_iteration: int = 5_000  # unless its front needs a longer one
@@ -29,6 +29,8 @@ class Pace(NamedTuple):
     is_network: bool = False
     # Iterations pass over round numbers while the last front cost more than this for each of their steps.
     most_rollouts_per_step: float = math.inf
+    fewest_episodes: tuple[int, int] = (4, 10)  # that pick a policy on a random env, and that score it
+    envs: int = 1  # that a runner steps side by side, unless the config sets their number
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:

@@ -20,7 +20,7 @@ from rllib_pareto.pareto.indicators import hypervolume
 from rllib_pareto.pareto.outcomes import Outcome
 
 _START_SEEDS = 8
-_FEWEST_PICKING, _FEWEST_SCORING, _GOOD_EPISODES, _MOST_EPISODES = 4, 10, 40, 1_000
+_GOOD_EPISODES, _MOST_EPISODES = 40, 1_000
 _FEWEST_TRIED = 3
 _SIDE_BY_SIDE_COST = 0.25  # of an episode played alone
 _GOLDEN = 0.618  # stepping by it spreads the policies that successive fronts try
@@ -40,10 +40,9 @@ class Evaluation(NamedTuple):
     can_stall: bool = False
     is_current: bool = True  # False if its figures are from another env, or an older way of scoring
 
-    @property
-    def least_steps(self) -> float:
+    def least_steps(self, pace: Pace) -> float:
         """What the cheapest next front would cost on a random env."""
-        return self.episode_steps * _FEWEST_TRIED * (_FEWEST_PICKING + _FEWEST_SCORING)
+        return self.episode_steps * _FEWEST_TRIED * sum(pace.fewest_episodes)
 
 
 class FrontEvaluator:
@@ -144,6 +143,7 @@ class _Round:
         self.budget = budget if self.scores_where_it_picks else budget / 2  # for each of the two jobs
         self.saw_randomness, self.can_stall = saw_randomness, bool(self.last and self.last.can_stall)
         self.episode_steps = (self.last and self.last.episode_steps) or min(self.run.env.horizon, 100)
+        self.fewest_picking, self.fewest_scoring = evaluator.pace.fewest_episodes
         self.spent = 0
         self.earlier = self.last.candidates if self.last else []
         if self.last and not self.last.saw_randomness and self.scoring != evaluator.sets["evaluation"]:
@@ -153,7 +153,7 @@ class _Round:
     def evaluate(self, env_steps: int) -> Evaluation:
         latest, offered = self._try_latest()
         kept = [each.copy() for each in self.earlier] if self.settings.front_snapshots else []
-        episodes = self._affordable(self.picking, latest + kept, _FEWEST_PICKING)
+        episodes = self._affordable(self.picking, latest + kept, self.fewest_picking)
         self._play(latest + kept, self.picking, episodes)
         best_latest = self._pick(latest, episodes)
         picked = self._pick(latest + kept, episodes) if kept else best_latest
@@ -187,11 +187,11 @@ class _Round:
         (env,), models = rollouts.envs("validation"), rollouts.models(self.snapshot)
         tried = offered = propose(models, self.run.module_of, env, seeds, self.settings.front_size)
         if self.evaluator.pace.is_network and self.settings.front_snapshots:  # later fronts try the others
-            cost = self._cost(picking, self._episodes(picking, _FEWEST_PICKING))
+            cost = self._cost(picking, self._episodes(picking, self.fewest_picking), self.episode_steps)
             offset = (0.5 + _GOLDEN * (self.last.rounds if self.last else 0)) % 1
             tried = worth_trying(offered, max(_FEWEST_TRIED, int(self.budget / cost)), offset, self.earlier)
         latest = new_candidates(models, self.snapshot, tried, self.earlier)
-        self._play(latest, picking, self._episodes(picking, min(rollouts.copies, _FEWEST_PICKING)))
+        self._play(latest, picking, self._episodes(picking, min(rollouts.copies, self.fewest_picking)))
         longest = patience(rollouts.info, True) if self.can_stall else np.inf
         self.episode_steps = float(
             np.mean([min(each.outcomes["validation"][0].steps, longest) for each in latest])
@@ -204,19 +204,23 @@ class _Round:
             return episode_set.whole(wanted)
         return wanted if episode_set.is_stochastic else min(wanted, episode_set.variants)
 
-    def _cost(self, episode_set: EpisodeSet, episodes: int) -> float:
+    def _cost(self, episode_set: EpisodeSet, episodes: int, steps: float) -> float:
         """In steps of an episode that is played alone."""
         is_batched = episodes > 1 and self.evaluator.rollouts[episode_set.stream].copies > 1
-        return self.episode_steps * (max(1, episodes * _SIDE_BY_SIDE_COST) if is_batched else episodes)
+        return steps * (max(1, episodes * _SIDE_BY_SIDE_COST) if is_batched else episodes)
 
     def _good_cost(self, episode_set: EpisodeSet, policies: int) -> float:
         episodes = self._episodes(episode_set, self.settings.front_episodes or _GOOD_EPISODES)
-        return policies * self._cost(episode_set, episodes)
+        return policies * self._cost(episode_set, episodes, self.episode_steps)
 
     def _affordable(self, episode_set: EpisodeSet, candidates: Sequence[Candidate], fewest: int) -> int:
         """The most episodes that all can be brought up to. Those that they have played cost nothing."""
         played = np.sort([len(each.outcomes[episode_set.stream]) for each in candidates])
-        spare = self.budget / self._cost(episode_set, _MOST_EPISODES) * _MOST_EPISODES
+        lengths = [
+            run.steps for each in candidates for run in each.outcomes["validation"][:1] if run.is_finished
+        ]
+        steps = float(np.mean(lengths or self.episode_steps))
+        spare = self.budget / self._cost(episode_set, _MOST_EPISODES, steps) * _MOST_EPISODES
         level = ((spare + played.cumsum()) / np.arange(1, len(played) + 1)).min()
         wanted = self.settings.front_episodes or int(np.clip(level, fewest, _MOST_EPISODES))
         return self._episodes(episode_set, wanted)
@@ -244,25 +248,21 @@ class _Round:
         finished = [each for each in candidates if not each.has_stalled("validation")]
         if not finished:  # none has a return, but a front cannot be empty
             return candidates[:1]
-        returns = np.array(
-            [[run.total for run in each.outcomes["validation"][:episodes]] for each in finished]
-        )
-        rows = picking.distinct_best(
-            returns.mean(axis=1, keepdims=True) if self.scores_where_it_picks else returns
-        )
+        env, outcomes = self.run.env, [each.outcomes["validation"][:episodes] for each in finished]
+        measures = [
+            picking.Measure(np.array([[run.total for run in each] for each in outcomes]), env.ref_point)
+        ]
+        if env.discounted_ref_point:  # the literature compares discounted returns on this env
+            discounted = np.array([[run.discounted for run in each] for each in outcomes])
+            measures.append(picking.Measure(discounted, env.discounted_ref_point))
         owners = [id(each.snapshot) for each in finished]
         limits = (self.settings.front_snapshots or 0) + 1, self.settings.front_size
-        kept = picking.within_limits(
-            returns[rows].mean(axis=1),
-            [owners.index(owners[row]) for row in rows],
-            self.run.env.ref_point,
-            *limits,
-        )
-        return [finished[row] for row in rows[kept]]
+        rows = picking.pick(measures, [*map(owners.index, owners)], *limits, self.scores_where_it_picks)
+        return [finished[row] for row in rows]
 
     def _score(self, candidates: list[Candidate]) -> int:
         """Gives the number of episodes behind each point."""
-        episodes = self._affordable(self.scoring, candidates, _FEWEST_SCORING)
+        episodes = self._affordable(self.scoring, candidates, self.fewest_scoring)
         if not self.scores_where_it_picks:
             self._play(candidates, self.scoring, episodes)
             return episodes

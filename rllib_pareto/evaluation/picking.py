@@ -1,6 +1,7 @@
 """Which policies belong on the front, judged by their validation episodes alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,14 +34,31 @@ def distinct_best(returns: np.ndarray) -> np.ndarray:
     return np.sort(kept)
 
 
-def within_limits(
-    points: np.ndarray, snapshot_of: Sequence[int], ref_point: Sequence[float], snapshots: int, size: int
+class Measure(NamedTuple):
+    """One way of summing rewards, such as with a discount."""
+
+    returns: np.ndarray  # (policies, episodes, objectives)
+    ref_point: Sequence[float]
+
+
+def _volume_shares(measure: Measure, best: np.ndarray, subsets: Sequence[np.ndarray]) -> np.ndarray:
+    """The share of the hypervolume of the `best` policies that each subset of them has."""
+    points = measure.returns.mean(axis=1)
+    below = np.minimum(measure.ref_point, points[best].min(axis=0) - 0.01 * ranges(points[best]))
+    return np.array([hypervolume(points[rows], below) for rows in subsets]) / hypervolume(points[best], below)
+
+
+def pick(
+    measures: Sequence[Measure], snapshot_of: Sequence[int], snapshots: int, size: int, is_exact: bool
 ) -> np.ndarray:
-    """The rows to keep if there is room for so many snapshots and points, by rising first objective."""
-    rows, owners = np.arange(len(points)), np.array(snapshot_of)
-    below = np.minimum(ref_point, points.min(axis=0) - 0.01 * ranges(points))
+    """The policies that are among the best by any measure, as far as there is room for so many snapshots and
+    points. They come by rising first objective. With `is_exact`, no difference between them is luck.
+    """
+    compared = (each.returns.mean(axis=1, keepdims=True) if is_exact else each.returns for each in measures)
+    rows = best = np.unique(np.concatenate([*map(distinct_best, compared)]))
+    owners, points = np.array(snapshot_of), measures[0].returns.mean(axis=1)
     while len(present := np.unique(owners[rows])) > snapshots:
-        without = [hypervolume(points[rows[owners[rows] != each]], below) for each in present]
-        rows = rows[owners[rows] != present[np.argmax(without)]]
+        without = [rows[owners[rows] != each] for each in present]
+        rows = without[np.argmax(sum(_volume_shares(each, best, without) for each in measures))]
     rows = rows[thinned_rows(points[rows], size)]
     return rows[np.lexsort(points[rows].T[::-1])]

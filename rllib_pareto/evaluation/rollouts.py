@@ -137,8 +137,7 @@ def play_seeds(
 
 def useful_copies(info: EnvInfo, agents: int, is_network: bool) -> int:
     """How many episodes to play side by side."""
-    is_useful = is_network and info.is_self_contained and not info.is_slow
-    return max(1, _SIDE_BY_SIDE_AGENTS // agents) if is_useful else 1
+    return max(1, _SIDE_BY_SIDE_AGENTS // agents) if is_network and info.has_cheap_copies else 1
 
 
 def for_scoring(env: EnvAdapter, info: EnvInfo) -> EnvAdapter:

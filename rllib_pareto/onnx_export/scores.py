@@ -67,7 +67,7 @@ def _envelope(model: Any, rows: torch.Tensor, goal: Weights) -> Scored:
 
 def _actor(model: Any, rows: torch.Tensor, goal: Weights) -> Scored:
     inputs = model.standardiser(features(model.inputs, rows))
-    return Scored(model.network(inputs, _shares(goal.vector * model.scale, rows)).tanh())
+    return Scored(model.network(inputs, _shares(goal.vector * model.scale, rows))[0].tanh())
 
 
 def _searched(model: Any, rows: torch.Tensor, goal: Any) -> Scored:

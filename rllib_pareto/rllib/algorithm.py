@@ -119,7 +119,7 @@ class ParetoAlgorithm(Algorithm):
         if self.config.min_sample_timesteps_per_iteration and self.config.count_steps_by == "env_steps":
             return self.env_steps + self.config.min_sample_timesteps_per_iteration
         last, interval = self.fronts.last, self.run_setup.settings.front_interval
-        wanted, least = (last.wanted_steps, last.least_steps) if last else (0, 0)
+        wanted, least = (last.wanted_steps, last.least_steps(self.fronts.pace)) if last else (0, 0)
         return iteration_end(self.env_steps, self.env_info, self.fronts.pace, wanted, interval, least)
 
     def _sample(self, at_most: int) -> list[MultiAgentBatch]:

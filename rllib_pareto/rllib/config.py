@@ -58,6 +58,10 @@ class UnsetGamma(float):
     """The default gamma, which an env may replace with its own."""
 
 
+class UnsetCount(int):
+    """The default number of envs in a runner, which the algorithm may replace once it knows the env."""
+
+
 def _plain(value: Any) -> Any:
     """An array in a config breaks RLlib's checkpoints."""
     if isinstance(value, Front):
@@ -89,7 +93,7 @@ class ParetoConfig(AlgorithmConfig):
             setattr(self, name, getattr(self.settings_class, name))
         self.gamma = UnsetGamma(0.99)
         self.env_runner_cls = ColumnarRunner
-        self.num_env_runners = 0
+        self.num_env_runners, self.num_envs_per_env_runner = 0, UnsetCount(1)
         self.rollout_fragment_length = "auto"
         self.log_sys_usage = False
         self.delay_between_env_runner_restarts_s = 1.0

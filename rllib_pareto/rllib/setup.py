@@ -27,6 +27,7 @@ from rllib_pareto.evaluation.solution import RunMetadata
 from rllib_pareto.inference.plain_data import to_json
 from rllib_pareto.pareto.names import unknown_name
 from rllib_pareto.rllib import broadcast
+from rllib_pareto.rllib.config import UnsetCount
 from rllib_pareto.rllib.known_front import KnownFront, known_front
 from rllib_pareto.rllib.runtime import private
 
@@ -143,6 +144,8 @@ def with_run_setup(config: Any) -> Any:
         algorithm.__name__, scoring_info, configs.described, specs, module_of, built_in, own_policy
     )
     config.gamma, config.default_gamma = info.gamma, None if gamma else info.gamma
+    if isinstance(config.num_envs_per_env_runner, UnsetCount):
+        config.num_envs_per_env_runner = settings.pace(info).envs
     config.stored_files = configs.files
     config.run_setup = RunSetup(seed, settings.filled(info), info, configs, run, known)
     config.freeze()

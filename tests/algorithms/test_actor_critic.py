@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 import torch
 from ray.rllib.env.multi_agent_env import make_multi_agent
+from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 import rllib_pareto
 from rllib_pareto.algorithms.actor_critic.networks import ActionRange
 from rllib_pareto.algorithms.actor_critic.returns import StepLinks, stretches_ending_at
-from rllib_pareto.algorithms.actor_critic.updater import cautious
+from rllib_pareto.algorithms.actor_critic.updater import draw
 from rllib_pareto.algorithms.deep.replay import ReplayBuffer
 from rllib_pareto.core.fragment import Fragment
 from tests.helpers import SMALL, Thermostat, assert_same, build, episode_return, train, trained
@@ -19,9 +20,13 @@ NAME = "ParetoActorCritic"
 QUICK = {"num_steps_sampled_before_learning_starts": 200, "train_batch_size_per_learner": 32}
 
 
-def test_a_target_leans_to_the_critic_that_is_lower_under_the_weights():
-    values = torch.tensor([[[4.0, 0.0]] * 2, [[0.0, 8.0]] * 2])
-    assert cautious(values, torch.tensor([[1.0, 0.0], [0.0, 1.0]])).tolist() == [[1, 6], [3, 2]]
+def test_a_drawn_action_s_entropy_is_that_of_a_squashed_gaussian():
+    means, deviations, noise = torch.tensor([[0.0, 2.0, -1.0], [1.0, 0.1, 2.0], [0.5, -1.0, 0.2]])
+    actions, entropies = draw(means, deviations.log(), noise)
+    squashed = TransformedDistribution(Normal(means, deviations), TanhTransform())
+    constant = np.log(4 * np.sqrt(2 * np.pi))
+    torch.testing.assert_close(actions, (means + deviations * noise).tanh())
+    torch.testing.assert_close(entropies + noise**2 / 2 + constant, -squashed.log_prob(actions))
 
 
 def test_returns_follow_their_own_stream_and_stop_at_the_start_of_the_episode_or_the_replay():
@@ -104,10 +109,24 @@ def test_a_remote_runner_acts_with_the_learned_weights():
     algorithm.stop()
 
 
+def test_copies_of_the_env_run_side_by_side_unless_their_number_is_set_or_they_are_dear():
+    class Slow(Thermostat):
+        is_slow = True
+
+    builds = build(NAME, Thermostat), build(NAME, Thermostat, num_envs_per_env_runner=1), build(NAME, Slow)
+    assert [len(each.env_runner.envs) for each in builds] == [10, 1, 1]
+
+
+def test_a_remote_learner_trains_the_actor():
+    algorithm = build(NAME, Thermostat, num_learners=1, **QUICK)
+    assert train(algorithm, 1_500)["pareto"]["best"]["comfort"] > -12
+    algorithm.stop()
+
+
 def test_each_kind_of_action_names_its_algorithm():
     with pytest.raises(ValueError, match="Use PDQN"):
         build(NAME, SMALL)
     with pytest.raises(ValueError, match="Use ParetoActorCritic"):
         build("PDQN", Thermostat)
-    with pytest.raises(ValueError, match="action_noise"):
+    with pytest.raises(ValueError, match="entropy_weight"):
         build(NAME, Thermostat, epsilon=0.5)

@@ -5,7 +5,7 @@ from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.preferences import FixedRoute, Weights
 from rllib_pareto.core.settings import Pace
 from rllib_pareto.evaluation.candidates import Candidate, worth_trying
-from rllib_pareto.evaluation.picking import distinct_best, within_limits
+from rllib_pareto.evaluation.picking import Measure, distinct_best, pick
 from rllib_pareto.evaluation.schedule import iteration_end
 
 
@@ -22,9 +22,17 @@ def test_real_trade_offs_stay_and_lucky_ones_go():
 
 
 def test_the_snapshot_that_adds_least_is_dropped():
-    points = np.array([[1.0, 9], [9, 1], [5, 5], [5.1, 4.9]])
-    assert within_limits(points, [0, 0, 1, 2], [0, 0], snapshots=2, size=9).tolist() == [0, 2, 1]
-    assert within_limits(points, [0] * 4, [0, 0], snapshots=1, size=2).tolist() == [0, 1]
+    measures = [Measure(np.array([[1.0, 9], [9, 1], [5, 5], [5.1, 4.9]])[:, None], [0, 0])]
+    assert pick(measures, [0, 0, 1, 2], snapshots=2, size=9, is_exact=True).tolist() == [0, 2, 1]
+    assert pick(measures, [0] * 4, snapshots=1, size=2, is_exact=True).tolist() == [0, 1]
+
+
+def test_a_policy_that_is_best_only_when_discounted_stays_and_counts_for_its_snapshot():
+    totals = Measure(np.array([[9.0, 9], [8, 8], [9.1, 1], [7, 7]])[:, None], [0, 0])
+    discounted = Measure(np.array([[2.0, 2], [5, 5], [1, 1], [4, 4]])[:, None], [0, 0])
+    assert pick([totals], range(4), snapshots=4, size=9, is_exact=True).tolist() == [0, 2]
+    assert pick([totals, discounted], range(4), snapshots=4, size=9, is_exact=True).tolist() == [1, 0, 2]
+    assert pick([totals, discounted], range(4), snapshots=2, size=9, is_exact=True).tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(("front_steps", "count"), [(0, 38), (10**9, 20)])

@@ -21,10 +21,11 @@ from rllib_pareto.core.preferences import Weights
 from rllib_pareto.core.weight_grids import even_grid
 
 _WEIGHTS_PER_TRADE_OFF = 20
+_EXPLORING_NOISE = 0.3  # of `explore=True` outside training
 
 
 class ActorCriticModel(NetworkModel):
-    """The critics are the updater's, so snapshots and exports hold the actor alone.
+    """The critic is the updater's, so snapshots and exports hold the actor alone.
 
     Networks take *shares*: weights for the rewards in units of `scale`, which sum to 1.
     """
@@ -51,20 +52,22 @@ class ActorCriticModel(NetworkModel):
     def features(self, rows: np.ndarray) -> np.ndarray:
         return self.inputs(rows)
 
-    def squashed_actions(self, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def logits(self, rows: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their means and standard deviations."""
         with torch.inference_mode():
             features = self.standardiser(self.tensor(self.features(rows)))
-            return to_numpy(self.network(features, self.tensor(shares).expand(len(rows), -1)).tanh())
+            means, log_deviations = self.network(features, self.tensor(shares).expand(len(rows), -1))
+        return to_numpy(means), np.exp(to_numpy(log_deviations))
 
     def action_scores(self, estimates: np.ndarray, preference: Any) -> np.ndarray:
         weights = preference.vector * self.scale
-        return self.squashed_actions(estimates, weights / weights.sum(axis=-1, keepdims=True))
+        return np.tanh(self.logits(estimates, weights / weights.sum(axis=-1, keepdims=True))[0])
 
     def best_actions(self, scores: np.ndarray) -> list[Any]:
         return list(self.action_range.to_actions(scores))
 
     def exploring_actions(self, scores: np.ndarray, rng: np.random.Generator) -> list[Any]:
-        noise = rng.normal(0, self.settings.action_noise, scores.shape)
+        noise = rng.normal(0, _EXPLORING_NOISE, scores.shape)
         return self.best_actions(self.action_range.with_noise(scores, noise))
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Weights]:

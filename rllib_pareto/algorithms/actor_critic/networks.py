@@ -1,4 +1,4 @@
-"""The actor, the twin critics, and the running statistics that give them their units."""
+"""The actor, the critic, and the running statistics that give them their units."""
 
 import itertools
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _FARTHEST_INPUT = 5.0  # in standard deviations
 _LEAST_DEVIATION = 0.01  # of a feature, which is of about unit size
 _LARGEST_FREE_ACTION = 1_000.0
 _FREE_NOISE = 0.25  # the usual noise would change such an action several times over
+_LOG_DEVIATIONS = -5.0, 1.0
+_ADVANTAGE_GAIN = 0.2
 
 
 class Standardiser(nn.Module):
@@ -42,23 +44,30 @@ def _centred(shares: torch.Tensor) -> torch.Tensor:
 
 
 class ActorNetwork(nn.Module):
-    """Standardised features and weights give the action's logits. Their tanh is the squashed action."""
+    """Standardised features and weights give a Gaussian of logits. A logit's tanh is the squashed action."""
 
     def __init__(self, inputs: Features, objectives: int, actions: int, hidden_sizes: Sequence[int]) -> None:
         super().__init__()
         self.encoder = StateEncoder(inputs, [])
         self.body = mlp([self.encoder.width + objectives, *hidden_sizes])
-        self.last = nn.Linear(hidden_sizes[-1], actions)
+        self.last = nn.Linear(hidden_sizes[-1], 2 * actions)
         with torch.no_grad():
             self.last.weight.mul_(0.1)
             self.last.bias.zero_()
 
-    def forward(self, features: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
-        return self.last(self.body(torch.cat([self.encoder(features), _centred(shares)], dim=1)))
+    def forward(self, features: torch.Tensor, shares: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logits' means, and the logarithms of their standard deviations."""
+        hidden = self.body(torch.cat([self.encoder(features), _centred(shares)], dim=1))
+        means, log_deviations = self.last(hidden).chunk(2, dim=1)
+        return means, log_deviations.clamp(*_LOG_DEVIATIONS)
 
 
-class TwinCritics(nn.Module):
-    """Two estimates of the return vector. Their layers are stacked, so that both take one call."""
+class Critic(nn.Module):
+    """The return vector, as a state's value plus an action's advantage.
+
+    An action changes a return far less than the state does. One network for both would give the actor a
+    gradient made mostly of its own errors. The two are stacked, so that they take one call.
+    """
 
     def __init__(self, inputs: Features, objectives: int, actions: int, hidden_sizes: Sequence[int]) -> None:
         super().__init__()
@@ -66,22 +75,32 @@ class TwinCritics(nn.Module):
         sizes = list(
             itertools.pairwise([self.encoder.width + objectives + actions, *hidden_sizes, objectives])
         )
-        self.weights = nn.ParameterList((2 * torch.rand(2, n, m) - 1) / n**0.5 for n, m in sizes)
+        self.weights = nn.ParameterList((2 * torch.rand(2, m, n) - 1) / n**0.5 for n, m in sizes)
         self.biases = nn.ParameterList((2 * torch.rand(2, 1, m) - 1) / n**0.5 for n, m in sizes)
+        self.layers = list(zip(self.weights, self.biases, strict=True))  # a ParameterList is slow to read
 
-    def forward(
-        self, features: torch.Tensor, shares: torch.Tensor, actions: torch.Tensor, critics: int = 2
-    ) -> torch.Tensor:
-        """Shape (critics, rows, objectives)."""
-        values = torch.cat([self.encoder(features), _centred(shares), actions], dim=1).expand(critics, -1, -1)
-        layers = zip(self.weights, self.biases, strict=True)
-        for depth, (weight, bias) in enumerate(layers):
-            if critics == 1:
-                weight, bias = weight[:1], bias[:1]
-            if depth:  # normalising keeps the values of untried actions from running away
-                values = functional.layer_norm(values, values.shape[-1:]).relu_()
-            values = torch.baddbmm(bias, values, weight)
-        return values
+    def forward(self, features: torch.Tensor, shares: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        state = torch.cat([self.encoder(features), _centred(shares)], dim=1)
+        inputs = torch.cat(
+            [state.expand(2, -1, -1), torch.stack([torch.zeros_like(actions), actions])], dim=2
+        )
+        values, advantages = _stacked_outputs(self.layers, inputs)
+        return values.add(advantages, alpha=_ADVANTAGE_GAIN)
+
+    def advantages(self, features: torch.Tensor, shares: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        inputs = torch.cat([self.encoder(features), _centred(shares), actions], dim=1)
+        layers = [(weight[1:], bias[1:]) for weight, bias in self.layers]
+        return _ADVANTAGE_GAIN * _stacked_outputs(layers, inputs[None])[0]
+
+
+def _stacked_outputs(
+    layers: Sequence[tuple[torch.Tensor, torch.Tensor]], units: torch.Tensor
+) -> torch.Tensor:
+    for depth, (weight, bias) in enumerate(layers):
+        if depth:  # normalising keeps the values of untried actions from running away
+            units = functional.layer_norm(units, units.shape[-1:]).relu_()
+        units = torch.baddbmm(bias, units, weight.mT)
+    return units
 
 
 class ActionRange:

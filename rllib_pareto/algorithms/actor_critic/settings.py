@@ -6,12 +6,13 @@ from rllib_pareto.algorithms.deep.settings import NetworkSettings
 from rllib_pareto.core.env_info import EnvInfo
 from rllib_pareto.core.settings import Count, NonNegative, Pace, Whole
 
+_ENVS = 10
 _DEFAULTS = {
-    "hidden_sizes": [64, 64],
+    "hidden_sizes": [128, 128],
     "lr": 2e-3,
     "lr_decay_updates": 40_000,
-    "tau": 0.02,
-    "updates_per_step": 1 / 3,
+    "tau": 0.05,
+    "updates_per_step": 0.2,
     "front_size": 64,
 }
 
@@ -19,16 +20,25 @@ _DEFAULTS = {
 class ActorCriticSettings(NetworkSettings):
     refused: ClassVar[dict[str, str]] = dict.fromkeys(
         ("epsilon", "epsilon_decay", "epsilon_min", "temperature"),
-        "It explores by adding noise to its actions. Set action_noise.",
+        "It explores by drawing its actions. Set entropy_weight.",
     )
 
     batch_size: Count = 128
     num_steps_sampled_before_learning_starts: Whole = 1_000
-    action_noise: NonNegative = 0.3  # in halves of an action's range
-    n_step: Count = 5  # the most steps of a return before it bootstraps
+    entropy_weight: NonNegative = 0.25  # at the start, in units of a typical reward
+    n_step: Count = 3  # the most steps of a return before it bootstraps
 
     def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
         return super().defaults_for(env) | _DEFAULTS
 
     def pace(self, env: EnvInfo) -> Pace:
-        return Pace(20, 5_000, 0.25, least_rollouts=1_000, is_network=True, most_rollouts_per_step=1.0)
+        envs = _ENVS if env.has_cheap_copies and not env.multi_agent else 1
+        return Pace(
+            fragment=50,
+            rollouts_per_step=0.4,
+            least_rollouts=200,
+            is_network=True,
+            most_rollouts_per_step=0.5,
+            fewest_episodes=(2, 4),
+            envs=envs,
+        )

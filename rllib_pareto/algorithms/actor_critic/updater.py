@@ -1,7 +1,7 @@
-"""TD3 (Fujimoto, van Hoof and Meger, ICML 2018) with vector values, for all weights w at once.
+"""Soft actor-critic (Haarnoja et al., ICML 2018) with vector values, for all weights w at once.
 
-Q(s, a, w) <- r + gamma · Q(s', actor(s', w) + noise, w), mostly from the critic with the lower w · Q
-actor(s, w) climbs w · Q(s, actor(s, w), w)
+Q(s, a, w) <- r + gamma · Q(s', a', w), where a' is drawn from actor(s', w)
+actor(s, w) climbs w · Q(s, a, w) and its own entropy
 """
 
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from rllib_pareto.algorithms.actor_critic.explorer import SHARES, draw_shares
-from rllib_pareto.algorithms.actor_critic.networks import TwinCritics
+from rllib_pareto.algorithms.actor_critic.explorer import draw_shares
+from rllib_pareto.algorithms.actor_critic.networks import Critic
 from rllib_pareto.algorithms.actor_critic.returns import StepLinks, stretches_ending_at
 from rllib_pareto.algorithms.deep.model import seeded_torch
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
@@ -20,11 +20,10 @@ from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.state import Stateful
 
-_RELABELLED_SHARE = 0.5
-_TARGET_NOISE = 0.1
-_LOWER = 0.75  # the share of the lower critic in a target
+_ACTOR_LR_SHARE, _ACTOR_TAU_SHARE = 0.5, 0.4  # of the critic's
 _UPDATES_PER_ACTOR_UPDATE = 2
-_LOGIT_COST = 1e-3  # a saturated tanh has no gradient left to come back by
+_ENTROPY_DECAY_UPDATES = 10_000
+_VALUE_UNIT_SHARE = 0.3  # of the steps that a return sums
 
 
 class Moments(Stateful):
@@ -48,45 +47,45 @@ class Minibatch(NamedTuple):
     shares: torch.Tensor
     actions: torch.Tensor  # squashed
     targets: torch.Tensor
+    noise: torch.Tensor  # for the actor's draws
 
 
-def cautious(values: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
-    """Of two critics' vectors, (2, rows, objectives), mostly the one that is lower under each row's weights.
-
-    With the lower alone, a walker that has learned to stand never tries to move.
-    """
-    utilities = (values * shares).sum(dim=-1, keepdim=True)
-    return torch.lerp(values[1], values[0], torch.where(utilities[0] <= utilities[1], _LOWER, 1 - _LOWER))
+def draw(means: torch.Tensor, log_deviations: torch.Tensor, noise: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Squashed actions, and an estimate of the entropy of each, but for a constant."""
+    logits = torch.addcmul(means, log_deviations.exp(), noise)
+    log_slopes = 2 * (logits - functional.softplus(2 * logits))  # of tanh, less log 4
+    return logits.tanh(), log_deviations + log_slopes
 
 
 class ActorCriticUpdater(ReplayUpdater):
-    """`online` is the actor."""
+    """`online` is the actor. The critic estimates a return less the return of average steps."""
 
-    saved = (*ReplayUpdater.saved, "critics", "target_critics", "links", "feature_moments", "reward_moments")
+    saved = (*ReplayUpdater.saved, "critic", "target_critic", "links", "feature_moments", "step_moments")
     default_rows = 1_000_000
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
         super().__init__(model, seed, device)
         settings = self.settings
         with seeded_torch(model.spec.seed + 1):
-            critics = TwinCritics(model.inputs, model.n_objectives, model.action_size, settings.hidden_sizes)
+            critic = Critic(model.inputs, model.n_objectives, model.action_size, settings.hidden_sizes)
         model.standardiser.to(model.device)
-        self.critics = OnlineNetwork(critics.to(model.device), settings.tau, settings.grad_clip)
+        self.critic = OnlineNetwork(critic.to(model.device), settings.tau, settings.grad_clip)
+        self.online.tau *= _ACTOR_TAU_SHARE
+        self._entropy_shares = model.tensor(model.action_range.noise_scale)
         self.links = StepLinks()
-        self.feature_moments, self.reward_moments = (
-            Moments(model.inputs.vector_size),
-            Moments(model.n_objectives),
-        )
+        self.feature_moments = Moments(model.inputs.vector_size)
+        self.step_moments = Moments(model.n_objectives + 1)  # of the rewards and the discount
         # Values sum many rewards, and a network is slow to reach outputs in the hundreds.
-        self.value_unit = min(1 / max(1 - model.gamma, 1e-9), model.env.horizon) ** 0.5
+        self.steps_summed = min(1 / max(1 - model.gamma, 1e-9), model.env.horizon)
+        self.value_unit = max(1.0, _VALUE_UNIT_SHARE * self.steps_summed)
 
     @property
-    def target_critics(self) -> np.ndarray:
-        return self.critics.target_parameters()
+    def target_critic(self) -> np.ndarray:
+        return self.critic.target_parameters()
 
-    @target_critics.setter
-    def target_critics(self, parameters: np.ndarray) -> None:
-        self.critics.set_target_parameters(parameters)
+    @target_critic.setter
+    def target_critic(self, parameters: np.ndarray) -> None:
+        self.critic.set_target_parameters(parameters)
 
     def rows_of(self, fragment: Fragment) -> Arrays:
         model = self.model
@@ -96,7 +95,6 @@ class ActorCriticUpdater(ReplayUpdater):
             "rewards": fragment.rewards,
             "discounts": fragment.discounts,
             "next_features": model.features(fragment.next_observations),
-            "shares": fragment.extras[SHARES],
         }
         floats = {name: np.asarray(column, np.float32) for name, column in columns.items()}
         return floats | {"gaps": self.links.gaps(fragment)}
@@ -104,48 +102,51 @@ class ActorCriticUpdater(ReplayUpdater):
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         model = self.model
         model.standardiser.fit(*self.feature_moments.add(rows["features"][:, : model.inputs.vector_size]))
-        sizes = np.hypot(*self.reward_moments.add(fragment.rewards))
+        means, deviations = self.step_moments.add(np.column_stack([fragment.rewards, fragment.discounts]))
+        sizes = np.hypot(means, deviations)[:-1]
         model.scale = np.where(sizes > 0, sizes, 1.0)
+        self._centre = means[:-1] / max(1 - means[-1], 1 / self.steps_summed)
         return is_warm
 
     def minibatches(self, count: int) -> list[Minibatch]:
-        """Returns of every length up to `n_step`. Some rows get fresh weights in place of their own."""
+        """Returns of every length up to `n_step`, each under fresh weights."""
         model, replay, rng, size = self.model, self.replay, self.rng, count * self.settings.batch_size
         lasts = replay.draw(size, rng, replay.added)
         stretches = stretches_ending_at(replay, lasts, rng.integers(self.settings.n_step, size=size) + 1)
         first, last = replay.take(stretches.firsts), replay.take(lasts)
-        is_relabelled = rng.random((size, 1)) < _RELABELLED_SHARE
-        shares = model.tensor(
-            np.where(is_relabelled, draw_shares(size, model.n_objectives, rng), first["shares"])
-        )
+        shares = model.tensor(draw_shares(size, model.n_objectives, rng))
+        next_noise, noise = model.tensor(rng.standard_normal((2, size, model.action_size), np.float32))
         ahead = model.standardiser(model.tensor(last["next_features"]))
-        noise = model.tensor(
-            rng.normal(0, _TARGET_NOISE * model.action_range.noise_scale, (size, model.action_size))
-        )
-        next_actions = (model.network(ahead, shares).tanh() + noise).clamp(-1, 1)
-        values = cautious(self.critics.target(ahead, shares, next_actions), shares)
-        rewards = model.tensor(stretches.rewards / (model.scale * self.value_unit))
-        targets = rewards + model.tensor(stretches.discounts)[:, None] * values
-        columns = (
-            model.standardiser(model.tensor(first["features"])),
-            shares,
-            model.tensor(first["actions"]),
-            targets,
-        )
+        next_actions, _ = draw(*self.online.network(ahead, shares), next_noise)
+        discounts = stretches.discounts[:, None]
+        rewards = (stretches.rewards - (1 - discounts) * self._centre) / (model.scale * self.value_unit)
+        values = self.critic.target(ahead, shares, next_actions)
+        targets = model.tensor(rewards) + model.tensor(discounts) * values
+        features = model.standardiser(model.tensor(first["features"]))
+        columns = features, shares, model.tensor(first["actions"]), targets, noise
         return list(map(Minibatch, *(each.split(self.settings.batch_size) for each in columns)))
 
+    @property
+    def entropy_weight(self) -> float:
+        """In the critic's units. It falls, since a very random actor's mean actions are not the best."""
+        return self.settings.entropy_weight / self.value_unit / (1 + self.updates / _ENTROPY_DECAY_UPDATES)
+
     def update(self, count: int) -> torch.Tensor:
-        actor, critics = self.online.network, self.critics.network
         with torch.no_grad():
             minibatches = self.minibatches(count)
-        for features, shares, actions, targets in minibatches:
-            loss = functional.mse_loss(critics(features, shares, actions), targets.expand(2, -1, -1))
-            self.critics.step(loss, self.lr)
+        for rows in minibatches:
+            values = self.critic.network(rows.features, rows.shares, rows.actions)
+            loss = functional.mse_loss(values, rows.targets)
+            self.critic.step(loss, self.lr)
             self.updates += 1
             if self.updates % _UPDATES_PER_ACTOR_UPDATE == 0:
-                logits = actor(features, shares)
-                utilities = (critics(features, shares, logits.tanh(), critics=1)[0] * shares).sum(dim=1)
-                self.online.step(_LOGIT_COST * logits.square().mean() - utilities.mean(), self.lr)
-        self.critics.update_target(count)
+                self.online.step(self._actor_loss(rows), _ACTOR_LR_SHARE * self.lr)
+        self.critic.update_target(count)
         self.online.update_target(count)
         return loss
+
+    def _actor_loss(self, rows: Minibatch) -> torch.Tensor:
+        actions, entropies = draw(*self.online.network(rows.features, rows.shares), rows.noise)
+        advantages = self.critic.target.advantages(rows.features, rows.shares, actions)
+        utilities = (advantages * rows.shares).sum(dim=1)
+        return -utilities.add(entropies @ self._entropy_shares, alpha=self.entropy_weight).mean()
