@@ -1,8 +1,6 @@
 """Default settings on all of MO-Gymnasium, beside morl-baselines."""
 
-import copy
 import statistics
-import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,15 +8,15 @@ import gymnasium as gym
 import numpy as np
 
 import rllib_pareto
-from benchmarks.runs import ABSENT, DST, FIRST_SEED, morl, seeds, warm_up
+from benchmarks.runs import ABSENT, DST, FIRST_SEED, Stage, morl, seeds, stages, warm_up
 from benchmarks.tables import Row, mean_and_range
 from rllib_pareto import Front, pareto
 from rllib_pareto.envs import catalogue
-from rllib_pareto.registry import algorithm_class
 
 HOPPER = "mo-hopper-2d-v4"
 _CONTINUOUS_PEERS = ("CAPQL", "GPI-LS", "MORL/D")
 _OUR_SECONDS, _PEER_SECONDS, _HOPPER_SECONDS, _TABLE_SECONDS = 80, 240, 600, 15
+_PEER_SEED = FIRST_SEED + 1_000  # of the episodes on which morl_peer.py scores
 _SLOW = (
     "mo-highway-fast-v0",
     "minecart-rgb-v0",
@@ -31,27 +29,6 @@ _BEST_KNOWN = {
     HOPPER: (1.37e5, "C-MORL, 1.5 million steps"),
     "mo-halfcheetah-v5": (3.77e5, "MORL/D, on its authors' copy"),
 }
-
-
-class Stage(NamedTuple):
-    """A run as it was at the end of an iteration."""
-
-    policy: Any
-    steps: int
-    cpu_seconds: float  # its fronts included
-
-
-def stages(name: str, env: str, seed: int, budgets: Sequence[float]) -> list[Stage]:
-    """For each budget of CPU time, the last iteration that ended within it, or else the first."""
-    algorithm = algorithm_class(name)(config={"env": env, "seed": seed})
-    start, passed, last = time.process_time(), list[Stage](), 0.0
-    while not passed or passed[-1].cpu_seconds + last < max(budgets):
-        before = time.process_time()
-        steps = algorithm.train()["num_env_steps_sampled_lifetime"]
-        last = time.process_time() - before
-        passed.append(Stage(copy.copy(algorithm.get_policy()), steps, time.process_time() - start))
-    algorithm.stop()
-    return [[passed[0], *(each for each in passed if each.cpu_seconds <= most)][-1] for most in budgets]
 
 
 def _by_seed(values: Sequence[float], digits: int = 0) -> str:
@@ -121,7 +98,10 @@ def continuous() -> Iterator[Row]:
             f"{pareto.hypervolume(each['discounted'], reference):,.0f}" if each else ABSENT for each in peers
         ]
         for budget, at_budget in zip(budgets, zip(*runs, strict=True), strict=True):
-            volumes = [run.policy.front.as_discounted().hypervolume() for run in at_budget]
+            fronts = [
+                rllib_pareto.evaluate(run.policy, episodes=episodes, seed=_PEER_SEED) for run in at_budget
+            ]
+            volumes = [front.as_discounted().hypervolume(reference) for front in fronts]
             row = [env, _by_seed(reference), str(budget), _by_seed(volumes), *_costs(at_budget)]
             yield row + (cells if budget == _OUR_SECONDS else [""] * len(cells))
 

@@ -1,9 +1,10 @@
 """Training within a budget, ours and the peers', for the benchmarks to share."""
 
+import copy
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,21 +35,47 @@ class Run(NamedTuple):
         return self.algorithm.get_policy().front
 
 
+class Stage(NamedTuple):
+    """A run as it was at the end of an iteration."""
+
+    policy: Any
+    steps: int
+    cpu_seconds: float  # its fronts included
+
+
 def seeds(count: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + count)
 
 
-def keep_training(algorithm: Any, steps: float = float("inf"), cpu_seconds: float = float("inf")) -> Run:
-    """Stops before an iteration that would pass the CPU budget. The time includes executing fronts."""
-    results: list[dict[str, Any]] = []
+def _iterations(algorithm: Any, cpu_seconds: float) -> Iterator[tuple[dict[str, Any], float]]:
+    """Each result and the CPU time so far, until another iteration like the last would pass the budget."""
     start, spent, last = cpu_time(), 0.0, 0.0
-    while spent + last < cpu_seconds and (
-        not results or results[-1]["num_env_steps_sampled_lifetime"] < steps
-    ):
-        results.append(algorithm.train())
+    while spent + last < cpu_seconds:
+        result = algorithm.train()
         last = cpu_time() - start - spent
         spent += last
+        yield result, spent
+
+
+def keep_training(algorithm: Any, steps: float = float("inf"), cpu_seconds: float = float("inf")) -> Run:
+    """The time includes executing fronts."""
+    results, spent = [], 0.0
+    for result, spent in _iterations(algorithm, cpu_seconds):  # noqa: B007 (the last time is the run's)
+        results.append(result)
+        if result["num_env_steps_sampled_lifetime"] >= steps:
+            break
     return Run(algorithm, results, spent)
+
+
+def stages(name: str, env: str, seed: int, budgets: Sequence[float], **config: Any) -> list[Stage]:
+    """For each budget of CPU time, the last iteration that ended within it, or else the first."""
+    algorithm = algorithm_class(name)(config={"env": env, "seed": seed, **config})
+    passed = [
+        Stage(copy.copy(algorithm.get_policy()), result["num_env_steps_sampled_lifetime"], spent)
+        for result, spent in _iterations(algorithm, max(budgets))
+    ]
+    algorithm.stop()
+    return [[passed[0], *(each for each in passed if each.cpu_seconds <= most)][-1] for most in budgets]
 
 
 def train(

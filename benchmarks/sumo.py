@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import rllib_pareto
-from benchmarks.runs import FIRST_SEED, train
+from benchmarks.runs import FIRST_SEED, stages, train
 from benchmarks.tables import Row, cpu_time, spread
 from rllib_pareto.traffic import SignalControl
 from rllib_pareto.traffic.baselines import (
@@ -48,7 +48,6 @@ _FEW_SETTINGS = {
     "demand": {"share": (0.3, 1)},
 }
 _IN_THE_RUNNING = 1.3  # a rule with more than so many times the best one's delay is scored on one seed
-_ITERATION_GROWTH = 3.5  # the search's first iteration can make a run so many times as long
 _BARE = """
 import sys, time, libsumo
 for seed in sys.stdin:
@@ -149,16 +148,11 @@ def _mean_delay(policy: Any, name: str, seeds: int) -> float:
 
 
 def _pdqn(name: str, seeds: int, budget: float) -> Row:
-    """Its CPU time with set-up, its steps and its mean delay."""
-    start, env_config = cpu_time(), {"scenario": name, "protocol": "resco"}
-    algorithm = rllib_pareto.PDQN(config={"env": "CityFlow", "env_config": env_config, "seed": FIRST_SEED})
-    result = algorithm.train()
-    while _ITERATION_GROWTH * (cpu_time() - start) < budget:
-        result = algorithm.train()
-    counts = [f"{cpu_time() - start:.0f}", f"{result['num_env_steps_sampled_lifetime']:,}"]
-    delay = _mean_delay(algorithm.get_policy(), name, seeds)
-    algorithm.stop()
-    return [*counts, f"{delay:.2f}"]
+    """Its CPU time, its steps and its mean delay."""
+    (run,) = stages(
+        "PDQN", "CityFlow", FIRST_SEED, [budget], env_config={"scenario": name, "protocol": "resco"}
+    )
+    return [f"{run.cpu_seconds:.0f}", f"{run.steps:,}", f"{_mean_delay(run.policy, name, seeds):.2f}"]
 
 
 def resco() -> Iterator[Row]:

@@ -17,6 +17,9 @@ Positive = Annotated[float, Meta(gt=0)]
 NonNegative = Annotated[float, Meta(ge=0)]
 
 
+FEW_EPISODES = (2, 4)  # for `Pace.fewest_episodes`, where an episode is dear
+
+
 class Pace(NamedTuple):
     """How a kind of learner divides its time. Lengths and costs are in env steps."""
 
@@ -31,6 +34,9 @@ class Pace(NamedTuple):
     most_rollouts_per_step: float = math.inf
     fewest_episodes: tuple[int, int] = (4, 10)  # that pick a policy on a random env, and that score it
     envs: int = 1  # that a runner steps side by side, unless the config sets their number
+
+    def suited_to(self, env: EnvInfo) -> "Pace":
+        return self._replace(fewest_episodes=FEW_EPISODES) if env.is_slow else self
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:

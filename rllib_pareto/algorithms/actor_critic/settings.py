@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from rllib_pareto.algorithms.deep.settings import NetworkSettings
 from rllib_pareto.core.env_info import EnvInfo
-from rllib_pareto.core.settings import Count, NonNegative, Pace, Whole
+from rllib_pareto.core.settings import FEW_EPISODES, Count, NonNegative, Pace, Whole
 
 _ENVS = 10
 _DEFAULTS = {
@@ -39,6 +39,6 @@ class ActorCriticSettings(NetworkSettings):
             least_rollouts=200,
             is_network=True,
             most_rollouts_per_step=0.5,
-            fewest_episodes=(2, 4),
+            fewest_episodes=FEW_EPISODES,
             envs=envs,
         )

@@ -44,7 +44,7 @@ class NetworkSettings(Settings):
     def pace(self, env: EnvInfo) -> Pace:
         # A continuing task is usually a simulation, whose own step is a larger part of the cost.
         rollouts_per_step = 0.2 if env.is_slow else 0.67 if env.continuing else 2.0
-        return Pace(20, 2_500, rollouts_per_step, least_rollouts=1_000, is_network=True)
+        return Pace(20, 2_500, rollouts_per_step, least_rollouts=1_000, is_network=True).suited_to(env)
 
 
 class VectorSettings(NetworkSettings):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, returns_to_go, shortened
+from rllib_pareto.algorithms.deep.episode_sums import EpisodeSums
 from rllib_pareto.algorithms.deep.repeat_check import RepeatCheck
 from rllib_pareto.algorithms.deep.routes import NO_ROUTE, RouteTrials
 from rllib_pareto.algorithms.deep.updater import ReplayUpdater
@@ -51,12 +52,13 @@ class VectorUpdater(ReplayUpdater):
         "first_rewards",
         "starts",
         "imitated_rows",
+        "sums",
     )
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
         super().__init__(model, seed, device)
         may_imitate = model.imitation_share > 0 and self.settings.mode != "weights"
-        self.episodes = WholeEpisodes()
+        self.episodes, self.sums = WholeEpisodes(), EpisodeSums()
         # The best episodes as they were played, and the best routes as their repeats went.
         self.best = BestEpisodes(model.n_objectives, may_imitate and not model.has_luck)
         self.trials = RouteTrials(model, may_imitate, self.rng)
@@ -92,7 +94,7 @@ class VectorUpdater(ReplayUpdater):
             self._note_episodes(fragment, rows)
         if not is_warm or (model.needs_returns and not len(self.best.archive)):
             return False
-        has_news = self._source().is_changed or (model.is_tracking and not self._trusted)
+        has_news = self._source().is_changed or not self._trusted
         is_due = model.needs_returns and has_news and self.updates >= self.fitted_at + _UPDATES_BETWEEN_FITS
         if not model.is_ready or is_due or (model.is_tracking and not self._should_track()):
             self._fit()
@@ -106,6 +108,7 @@ class VectorUpdater(ReplayUpdater):
         if not (model.has_luck or model.env.multi_agent) and self.repeats.contradicts(fragment):
             model.rewards_varied, self.repeats = True, RepeatCheck()
         for played in self.episodes.add(fragment, rows):
+            self.sums.add(played.rewards)
             short = shortened(played)
             returns = returns_to_go(short.rewards, short.discounts)
             self.best.add(returns, short.rows)
@@ -127,7 +130,7 @@ class VectorUpdater(ReplayUpdater):
 
     def _fit(self) -> None:
         model, best = self.model, self._source()
-        if best.is_changed or not model.is_ready or model.is_tracking != self._should_track():
+        if best.is_changed or not (model.is_ready and model.is_tracking and self._should_track()):
             landmarks = np.concatenate([np.zeros((1, model.n_objectives)), *best.landmarks()])
             self._fit_scale(landmarks)
             model.set_mode(self._should_track())
@@ -141,6 +144,7 @@ class VectorUpdater(ReplayUpdater):
         if not model.env.continuing:
             spans = np.ptp(landmarks, axis=0)
             spans = np.where(spans > 0, spans, np.array(model.env.ceiling) - model.reference)
+            spans = spans if self._should_track() else self.sums.typical(spans)
             is_off = np.maximum(spans / model.scale, model.scale / spans) > _SCALE_SLACK
             model.scale = np.where(is_off | (not model.is_ready), spans, model.scale)
             # There is something new to learn, unless the news is only another lucky episode.

@@ -24,7 +24,7 @@ class ParetoESSettings(SearchSettings):
         return {"front_snapshots": 0 if env.continuing else 4}
 
     def pace(self, env: EnvInfo) -> Pace:
-        return PACE
+        return PACE.suited_to(env)
 
 
 class ParetoESModel(SearchModel):

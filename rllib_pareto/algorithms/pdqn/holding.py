@@ -13,6 +13,7 @@ from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.modes import WeightHolding
 from rllib_pareto.core.weight_grids import mixture
 
+_REWARD_ERROR = 0.1
 _HALVING_COST = 2.0  # in units of `scale`
 
 
@@ -42,8 +43,17 @@ class SurfaceHolding(WeightHolding):
         self, online: Any, features: torch.Tensor, actions: torch.Tensor, wanted: torch.Tensor
     ) -> torch.Tensor:
         outputs = online.of_actions(features, actions)[:, : wanted.shape[1]]
-        errors = self.model.regression_errors(outputs, wanted)
-        return (errors * self._emphasis(outputs.detach()) if self.model.env.continuing else errors).sum()
+        if self.model.env.continuing:
+            return (self.model.regression_errors(outputs, wanted) * self._emphasis(outputs.detach())).sum()
+        return self._q_loss(outputs - wanted)
+
+    def _q_loss(self, errors: torch.Tensor) -> torch.Tensor:
+        """Where an episode ends, R and ND both jump and only their sum is smooth. So the sum is what is fitted."""
+        model = self.model
+        rewards, heights = model.split(errors)
+        sums = torch.addmm(heights, rewards, model.tensor(model.weight_grid).T, beta=model.gamma)
+        columns = torch.cat([_REWARD_ERROR * rewards, sums], dim=1)
+        return model.regression_errors(columns, torch.zeros_like(columns)).sum()
 
     def _emphasis(self, outputs: torch.Tensor) -> torch.Tensor:
         """Rows count less the more they cost, or bad states would take the accuracy that good ones need.

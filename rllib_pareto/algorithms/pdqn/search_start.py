@@ -1,7 +1,7 @@
 """The start of PDQN's search: small policies fitted to the choices of the network."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,21 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from rllib_pareto.algorithms.pdqn.searching import SearchingModel
+from rllib_pareto.algorithms.search.population import Trial
 from rllib_pareto.core.joint_policy import JointPolicy, group_by_module
+from rllib_pareto.core.model import Model
 from rllib_pareto.core.preferences import Weights
 from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
 from rllib_pareto.envs.adapters import Step
 from rllib_pareto.evaluation.rollouts import play
+from rllib_pareto.pareto.outcomes import Outcome
 
 _ROWS, _MOST_EPISODES = 3_000, 8
 _PULL = 1e-3  # towards the policy's usual start, which so decides what the episodes say nothing about
 _ITERATIONS = 50
+
+Run = Callable[[Mapping[str, Model], Any], Outcome]  # plays one fixed episode with a preference
 
 
 class _Observations:
@@ -73,7 +78,25 @@ def imitate(model: SearchingModel, observations: Sequence[Any]) -> None:
     for weights in model.grid_weights(population.grid):
         chosen = model.masked(model.action_scores(estimates, Weights(weights)), network_rows).argmax(axis=1)
         centres.append(start + fit_choices(slopes, scores, chosen) @ moves[matters])
-    population.restart(np.array(centres))
+    model.searched.restart(np.array(centres))
+
+
+def keep_better_starts(
+    models: Mapping[str, SearchingModel], usual: Mapping[str, np.ndarray], run: Run
+) -> int:
+    """Give the `usual` starts back to the weights under which they beat the imitations. Returns the steps."""
+    searched = {name: model.searched for name, model in models.items()}
+    fitted = {name: model.population.centres for name, model in searched.items()}
+    first = next(iter(models.values()))
+    weights = first.grid_weights(first.searched.population.grid)
+    outcomes = [run(searched, Trial(row, 0, 0.0, 0)) for row in range(len(weights))]
+    for name, model in searched.items():
+        model.restart(usual[name])
+    rival = run(searched, Trial(0, 0, 0.0, 0))
+    leads = (weights * [each.total - rival.total for each in outcomes]).sum(axis=1, keepdims=True)
+    for name, model in searched.items():
+        model.restart(np.where(leads > 0, fitted[name], usual[name]))
+    return sum(each.steps for each in [*outcomes, rival])
 
 
 def imitate_networks(runner: Any) -> int:
@@ -87,6 +110,11 @@ def imitate_networks(runner: Any) -> int:
     )
     policy = JointPolicy(models, module_of, env.agents, Weights(1 / next(iter(models.values())).scale))
     steps, rng = 0, np.random.default_rng(first_seed)
+    usual = {name: model.searched.population.centres for name, model in models.items()}
+
+    def run(acting: Mapping[str, Model], preference: Any) -> Outcome:
+        return play(env, JointPolicy(acting, module_of, env.agents, preference), first_seed, setup.env.gamma)
+
     with one_torch_thread(), GlobalGenerators():
         for seed in range(first_seed, first_seed + _MOST_EPISODES):
             if steps < wanted:
@@ -94,4 +122,6 @@ def imitate_networks(runner: Any) -> int:
         for name, model in models.items():
             own = [step[agent] for step in seen.steps for agent in members[name]]
             imitate(model, [own[row] for row in rng.permutation(len(own))[:_ROWS]])
+        if setup.env.is_slow:  # there are too few episodes for a search to make up for a poor start
+            steps += keep_better_starts(models, usual, run)
     return steps

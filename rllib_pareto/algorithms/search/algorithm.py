@@ -44,7 +44,7 @@ class SearchAlgorithm(ParetoAlgorithm):
 
     def training_step(self) -> None:
         if self.is_searching:
-            self.fronts.use_pace(PACE)
+            self.fronts.use_pace(PACE.suited_to(self.env_info))
             if not any(model.population.generation for model in self._searched().values()):
                 self._begin_search()
         super().training_step()

@@ -59,6 +59,10 @@ class SearchModel(Model):
     def searched(self) -> "SearchModel":
         return self
 
+    def restart(self, centres: np.ndarray) -> None:
+        self.population.restart(centres)
+        self.parameters.cache_clear()
+
     def start_from(self, other: "SearchModel") -> None:
         if other.env.has_own_names and other.env.objectives != self.env.objectives:
             raise ValueError(
