@@ -22,6 +22,7 @@ class ObservationFormat:
     encoder: str | None = None
     hidden_sizes: list[int] | None = None
     search_policy: str | None = None  # the import path of a `SearchPolicy` that knows the structure
+    pretrained_search: str | None = None  # a front of such policies that comes with the package
 
     def __init__(self, space: gym.Space, n_actions: int, options: dict[str, int]) -> None:
         self.flattener, self.n_actions, self.options = Flattener(space), n_actions, options

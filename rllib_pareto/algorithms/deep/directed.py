@@ -131,7 +131,7 @@ class HeldActions(DirectedExploration):
     def start(self, index: np.ndarray, observations: np.ndarray) -> None:
         super().start(index, observations)
         self.holding_times[index], self.held[index] = self.rng.choice(_HOLDING_TIMES), -1
-        # Dense rewards lead the way themselves, and fine control is never learned if it is always interrupted.
+        # Dense rewards lead the way themselves, and interruptions keep fine control from being learned.
         is_dense = self.density > _DENSE and self.has_terminated and not self.model.is_tracking
         self.is_left_alone[index] = is_dense and self.rng.random() > _DENSE_SHARE
 

@@ -30,6 +30,7 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
     model_class = SurfaceModel
     config_class = PDQNConfig
     policy_class = PDQNPolicy
+    _shows_start = False  # this iteration only makes the front of the search's first policies
 
     @classmethod
     def model_for(cls, settings: Any, env: EnvInfo) -> type[Model]:
@@ -69,22 +70,27 @@ class PDQN(NetworkAlgorithm, SearchAlgorithm):
         )
 
     def training_step(self) -> None:
+        self._shows_start = False
         if not self.is_searching and self.env_steps >= self._search_after:
             models = [module.model for module in self.env_runner.modules.values()]
             if all(model.is_ready and not model.settings.initial_policy for model in models):
                 self.env_steps += imitate_networks(self.env_runner)
+                self._shows_start = self.env_info.is_slow
             for model in models:
                 model.is_searching = True
         super().training_step()
 
     def _iteration_end(self) -> int:
-        """Where the cheapest front would cost about as much as all the Q-learning, that is one iteration."""
+        """Where the cheapest front would cost about as much as all the Q-learning, that is one iteration.
+
+        On a slow env the search's start gets a front of its own, since its first generations take minutes.
+        """
         end, env = super()._iteration_end(), self.env_info
-        if self.is_searching or math.isinf(self._search_after):
-            return end
         is_scheduled = (
             self.config.min_sample_timesteps_per_iteration or self.run_setup.settings.front_interval
         )
+        if self.is_searching or math.isinf(self._search_after):
+            return self.env_steps if self._shows_start and not is_scheduled else end
         has_long_episodes = env.continuing and _FRONT_EPISODES * env.horizon > self._search_after
         is_dear = env.is_stochastic and (has_long_episodes or env.is_slow)
         return int(self._search_after if is_dear and not is_scheduled else min(end, self._search_after))

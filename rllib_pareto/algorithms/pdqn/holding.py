@@ -13,7 +13,7 @@ from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.modes import WeightHolding
 from rllib_pareto.core.weight_grids import mixture
 
-_REWARD_ERROR = 0.1
+_REWARD_ERROR = 0.1  # R's own errors count little beside those of the sum
 _HALVING_COST = 2.0  # in units of `scale`
 
 
@@ -48,7 +48,7 @@ class SurfaceHolding(WeightHolding):
         return self._q_loss(outputs - wanted)
 
     def _q_loss(self, errors: torch.Tensor) -> torch.Tensor:
-        """Where an episode ends, R and ND both jump and only their sum is smooth. So the sum is what is fitted."""
+        """Where an episode ends, R and ND both jump. Only their sum is smooth, so that is fitted."""
         model = self.model
         rewards, heights = model.split(errors)
         sums = torch.addmm(heights, rewards, model.tensor(model.weight_grid).T, beta=model.gamma)

@@ -1,5 +1,6 @@
 """The start of PDQN's search: small policies fitted to the choices of the network."""
 
+import contextlib
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,9 +10,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from rllib_pareto.algorithms.pdqn.searching import SearchingModel
-from rllib_pareto.algorithms.search.population import Trial
+from rllib_pareto.algorithms.search.algorithm import stored_search
 from rllib_pareto.core.joint_policy import JointPolicy, group_by_module
-from rllib_pareto.core.model import Model
 from rllib_pareto.core.preferences import Weights
 from rllib_pareto.core.process import GlobalGenerators, one_torch_thread
 from rllib_pareto.core.seeds import Purpose, env_seed, seed_sequence
@@ -22,8 +22,6 @@ from rllib_pareto.pareto.outcomes import Outcome
 _ROWS, _MOST_EPISODES = 3_000, 8
 _PULL = 1e-3  # towards the policy's usual start, which so decides what the episodes say nothing about
 _ITERATIONS = 50
-
-Run = Callable[[Mapping[str, Model], Any], Outcome]  # plays one fixed episode with a preference
 
 
 class _Observations:
@@ -81,22 +79,27 @@ def imitate(model: SearchingModel, observations: Sequence[Any]) -> None:
     model.searched.restart(np.array(centres))
 
 
-def keep_better_starts(
-    models: Mapping[str, SearchingModel], usual: Mapping[str, np.ndarray], run: Run
-) -> int:
-    """Give the `usual` starts back to the weights under which they beat the imitations. Returns the steps."""
-    searched = {name: model.searched for name, model in models.items()}
-    fitted = {name: model.population.centres for name, model in searched.items()}
-    first = next(iter(models.values()))
-    weights = first.grid_weights(first.searched.population.grid)
-    outcomes = [run(searched, Trial(row, 0, 0.0, 0)) for row in range(len(weights))]
-    for name, model in searched.items():
-        model.restart(usual[name])
-    rival = run(searched, Trial(0, 0, 0.0, 0))
-    leads = (weights * [each.total - rival.total for each in outcomes]).sum(axis=1, keepdims=True)
-    for name, model in searched.items():
-        model.restart(np.where(leads > 0, fitted[name], usual[name]))
-    return sum(each.steps for each in [*outcomes, rival])
+def _start_without_imitation(model: SearchingModel, module_id: str) -> None:
+    """From the pretrained policies if they fit, and else from where ParetoES starts."""
+    searched = model.searched
+    searched.restart(searched.population.first_centres)
+    if model.format.pretrained_search:
+        pretrained = stored_search(model.format.pretrained_search, module_id)
+        with contextlib.suppress(ValueError):  # they are for other objectives, or of another size
+            searched.start_from(pretrained)
+
+
+def _keep_better_start(models: Mapping[str, SearchingModel], play_searched: Callable[[], Outcome]) -> int:
+    """The imitations stay only if they win one episode. Returns the env steps taken."""
+    imitations = {name: model.searched.population.centres for name, model in models.items()}
+    imitated = play_searched()
+    for name, model in models.items():
+        _start_without_imitation(model, name)
+    rival = play_searched()
+    if ((imitated.total - rival.total) / next(iter(models.values())).scale).sum() > 0:
+        for name, model in models.items():
+            model.searched.restart(imitations[name])
+    return imitated.steps + rival.steps
 
 
 def imitate_networks(runner: Any) -> int:
@@ -110,10 +113,13 @@ def imitate_networks(runner: Any) -> int:
     )
     policy = JointPolicy(models, module_of, env.agents, Weights(1 / next(iter(models.values())).scale))
     steps, rng = 0, np.random.default_rng(first_seed)
-    usual = {name: model.searched.population.centres for name, model in models.items()}
+    searched = {name: model.searched for name, model in models.items()}
 
-    def run(acting: Mapping[str, Model], preference: Any) -> Outcome:
-        return play(env, JointPolicy(acting, module_of, env.agents, preference), first_seed, setup.env.gamma)
+    def play_searched() -> Outcome:
+        equal_weights = Weights(np.ones(len(setup.env.objectives)))
+        return play(
+            env, JointPolicy(searched, module_of, env.agents, equal_weights), first_seed, setup.env.gamma
+        )
 
     with one_torch_thread(), GlobalGenerators():
         for seed in range(first_seed, first_seed + _MOST_EPISODES):
@@ -123,5 +129,5 @@ def imitate_networks(runner: Any) -> int:
             own = [step[agent] for step in seen.steps for agent in members[name]]
             imitate(model, [own[row] for row in rng.permutation(len(own))[:_ROWS]])
         if setup.env.is_slow:  # there are too few episodes for a search to make up for a poor start
-            steps += keep_better_starts(models, usual, run)
+            steps += _keep_better_start(models, play_searched)
     return steps

@@ -27,7 +27,7 @@ from rllib_pareto.rllib.batches import to_batch
 from rllib_pareto.rllib.remote import call_runners, even_parts
 from rllib_pareto.sampling.env_copy import FinishedEpisode
 
-_FRONT_SHARE = 0.2  # of the training steps: the most that all fronts together may cost
+_FRONT_SHARE, _SLOW_FRONT_SHARE = 0.2, 0.5  # of the training steps: the most that all fronts may cost
 _GROWTH = 1.15  # an iteration lengthens the run by at least this factor, so that later fronts are more exact
 _SHORTEST_ITERATION = 500
 
@@ -52,7 +52,7 @@ class SearchAlgorithm(ParetoAlgorithm):
     def _begin_search(self) -> None:
         for name, model in self._searched().items():
             if source := model.settings.initial_policy:
-                model.start_from(_initial_model(source, name))
+                model.start_from(stored_search(source, name))
         self.learner_group.set_weights(self._snapshot())
 
     def _iteration_end(self) -> int:
@@ -61,7 +61,8 @@ class SearchAlgorithm(ParetoAlgorithm):
         if interval := self.run_setup.settings.front_interval:
             return (self.env_steps // interval + 1) * interval
         spent = self.fronts.last.rollout_steps if self.fronts.last else 0
-        return int(max(spent / _FRONT_SHARE, _GROWTH * self.env_steps, self.env_steps + _SHORTEST_ITERATION))
+        share = _SLOW_FRONT_SHARE if self.env_info.is_slow else _FRONT_SHARE
+        return int(max(spent / share, _GROWTH * self.env_steps, self.env_steps + _SHORTEST_ITERATION))
 
     def _sample(self, at_most: int) -> list[MultiAgentBatch]:
         """One generation. Its trials and seeds depend on the run's seed alone, not on who plays them."""
@@ -117,7 +118,7 @@ def _as_fragment(trials: list[Trial], episodes: list[FinishedEpisode], headline:
     return Fragment(rows, zeros, returns, rows, ended, ~ended, zeros, zeros, zeros, extras)
 
 
-def _initial_model(source: str, module_id: str) -> SearchModel:
+def stored_search(source: str, module_id: str) -> SearchModel:
     """The latest searched policies in an export. One that is shared can start any module."""
     is_path = not (is_pretrained(source) or "://" in source)
     solution, _ = load_solution(broadcast.base_folder() / Path(source).expanduser() if is_path else source)

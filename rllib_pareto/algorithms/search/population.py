@@ -41,7 +41,8 @@ class Population:
         count = self.settings.search_policies or min(objectives**2 + 1, 3 * objectives + 1)
         self._set_grid(even_grid(objectives, count, _LEAST_WEIGHT))
         self.noise_size = self.settings.search_noise * policy.noise_scale
-        self.restart(np.tile(policy.start(np.random.default_rng(self.seed)), (len(self.grid), 1)))
+        self.first_centres = np.tile(policy.start(np.random.default_rng(self.seed)), (len(self.grid), 1))
+        self.restart(self.first_centres)
         self.scale = np.zeros(objectives)  # how much the noise changes each return; 0 until it has
         self.agreement = np.zeros(len(self.grid))  # of each row's weighted sum with the headline metric
         self.generation = 0

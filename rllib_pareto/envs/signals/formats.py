@@ -51,6 +51,7 @@ class ProfileFormat(LanesFormat):
     """Networks read the `lanes` part, and a searched policy reads the rest."""
 
     search_policy = "rllib_pareto.envs.signals.search_policy:PhasePolicy"
+    pretrained_search = "pretrained:signals"
 
     def __init__(self, space: Any, n_actions: int, options: dict[str, int]) -> None:
         size = space.shape[0]
