@@ -1,5 +1,9 @@
-"""Default settings on all of MO-Gymnasium, beside morl-baselines."""
+"""Default settings on all of MO-Gymnasium, beside morl-baselines.
 
+Set MO_GYM_ENVS to some ids, with commas, to run only those.
+"""
+
+import os
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -31,6 +35,10 @@ _BEST_KNOWN = {
 }
 
 
+def _is_wanted(env: str) -> bool:
+    return env in os.environ.get("MO_GYM_ENVS", env).split(",")
+
+
 def _by_seed(values: Sequence[float], digits: int = 0) -> str:
     return "; ".join(f"{value:,.{digits}f}" for value in values)
 
@@ -58,8 +66,8 @@ class _Task(NamedTuple):
 
 _HARD = {
     "minecart-v0": _Task(150, 30, {"hypervolume, of 879.7": Front.hypervolume}),
-    "four-room-v0": _Task(150, 3, {"hypervolume, of 216": Front.hypervolume}),
-    "resource-gathering-v0": _Task(40, 200, {"hypervolume, of 6": Front.hypervolume}),
+    "four-room-v0": _Task(200, 3, {"hypervolume, of 216": Front.hypervolume}),
+    "resource-gathering-v0": _Task(120, 200, {"hypervolume, of 6": Front.hypervolume}),
     "breakable-bottles-v0": _Task(15, 200, {"time of a policy that breaks nothing, of -18": _safe_time}),
     "fishwood-v0": _Task(
         10,
@@ -69,7 +77,7 @@ _HARD = {
             "most wood, of 180": lambda front: front.points[:, 1].max(),
         },
     ),
-    "mo-lunar-lander-v3": _Task(300, 30, {"landings, %": _landings}, "landing"),
+    "mo-lunar-lander-v3": _Task(600, 30, {"landings, %": _landings}, "landing"),
 }
 
 
@@ -77,7 +85,8 @@ def hard() -> Iterator[Row]:
     """PDQN under randomness and sparse rewards, on new episodes, 3 seeds"""
     yield ["Env", "Episodes", "Figure", "By seed", "Steps", "CPU-s"]
     warm_up("PDQN", "resource-gathering-v0")
-    for env, task in _HARD.items():
+    for env in filter(_is_wanted, _HARD):
+        task = _HARD[env]
         runs = [stages("PDQN", env, seed, [task.cpu_seconds])[0] for seed in seeds(3)]
         chosen = [run.policy.select(maximize=task.choice) if task.choice else run.policy for run in runs]
         fronts = [rllib_pareto.evaluate(each, episodes=task.episodes, seed=1_000) for each in chosen]
@@ -89,6 +98,8 @@ def continuous() -> Iterator[Row]:
     """Discounted hypervolume of ParetoActorCritic on 3 seeds, and of each peer after 240 CPU-s on one"""
     yield ["Env", "Reference point", "Budget, CPU-s", "By seed", "Steps", "CPU-s", *_CONTINUOUS_PEERS]
     for env, episodes in ((HOPPER, 3), ("mo-halfcheetah-v5", 3), ("water-reservoir-v0", 20)):
+        if not _is_wanted(env):
+            continue
         budgets = [_OUR_SECONDS, _HOPPER_SECONDS] if env == HOPPER else [_OUR_SECONDS]
         runs = [stages("ParetoActorCritic", env, seed, budgets) for seed in seeds(3)]
         reference = runs[0][0].policy.front.as_discounted().ref_point.tolist()
@@ -157,4 +168,5 @@ def every_env() -> Iterator[Row]:
     warm_up("PQL", DST)
     warm_up("PDQN", "resource-gathering-v0")
     for name, env in installed():
-        yield _row(name, env)
+        if _is_wanted(name):
+            yield _row(name, env)

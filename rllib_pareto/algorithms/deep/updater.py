@@ -91,9 +91,7 @@ class ReplayUpdater(Updater):
         rows = self.rows_of(fragment)
         self.replay.add(rows)
         is_warm = model.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
-        self.owed += (
-            self.observe(fragment, rows, is_warm) * env_steps * self.settings.updates_per_step * model.effort
-        )
+        self.owed += self.observe(fragment, rows, is_warm) * env_steps * self.updates_per_step
         with _flushed_denormals():
             while count := min(int(self.owed), _UPDATES_PER_TARGET):
                 self.mean_loss += 0.1 * (self.update(count).item() - self.mean_loss)
@@ -107,6 +105,10 @@ class ReplayUpdater(Updater):
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         """Take note of a fragment and its replay rows, and say whether updates can run."""
         return is_warm
+
+    @property
+    def updates_per_step(self) -> float:
+        return self.settings.updates_per_step * self.model.effort
 
     @property
     def lr(self) -> float:

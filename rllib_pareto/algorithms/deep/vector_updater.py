@@ -19,6 +19,7 @@ _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
 _STARTS, _MOST_GOALS = 8, 32
 _FEWEST_STRETCHES = 8
+_CONTROL_UPDATE_SHARE, _CONTROL_LR_SHARE = 0.5, 0.4  # the least that each falls to
 
 
 def _mean_change(runs: list[np.ndarray], steps: int) -> np.ndarray:
@@ -85,6 +86,20 @@ class VectorUpdater(ReplayUpdater):
         if not self.model.has_luck:
             return self.best
         return self.trials.best if self._runs_trials and self.trials.leaders else None
+
+    @property
+    def _learns_fine_control(self) -> bool:
+        """With no route to follow and states that never repeat, all progress must come from the updates."""
+        return self.trials.are_futile and not self.model.format.flattener.integer.all()
+
+    @property
+    def updates_per_step(self) -> float:
+        least = _CONTROL_UPDATE_SHARE * self.settings.updates_per_step * self._learns_fine_control
+        return max(super().updates_per_step, least)
+
+    @property
+    def lr(self) -> float:
+        return max(super().lr, _CONTROL_LR_SHARE * self.settings.lr * self._learns_fine_control)
 
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         model = self.model
