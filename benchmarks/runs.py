@@ -48,9 +48,12 @@ def seeds(count: int) -> range:
 
 
 def _iterations(algorithm: Any, cpu_seconds: float) -> Iterator[tuple[dict[str, Any], float]]:
-    """Each result and the CPU time so far, until another iteration like the last would pass the budget."""
+    """Each result and the CPU time so far, until another iteration like the last would pass the budget.
+
+    The first iteration says little about the second, which starts unless most of the budget is spent.
+    """
     start, spent, last = cpu_time(), 0.0, 0.0
-    while spent + last < cpu_seconds:
+    while spent + (last / 3 if last == spent else last) < cpu_seconds:
         result = algorithm.train()
         last = cpu_time() - start - spent
         spent += last

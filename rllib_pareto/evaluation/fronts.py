@@ -22,7 +22,7 @@ from rllib_pareto.pareto.outcomes import Outcome
 _START_SEEDS = 8
 _GOOD_EPISODES, _MOST_EPISODES = 40, 1_000
 _FEWEST_TRIED = 3
-_SIDE_BY_SIDE_COST = 0.4  # of an episode played alone
+_SIDE_BY_SIDE_COST = 0.25  # of an episode played alone
 _GOLDEN = 0.618  # stepping by it spreads the policies that successive fronts try
 
 

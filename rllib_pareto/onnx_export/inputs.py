@@ -8,19 +8,19 @@ import torch
 from rllib_pareto.algorithms.deep.features import Features
 
 
-def _floats(array: np.ndarray) -> torch.Tensor:
+def _doubles(array: np.ndarray) -> torch.Tensor:
     return torch.as_tensor(array, dtype=torch.float64)
 
 
 def features(inputs: Features, rows: torch.Tensor) -> torch.Tensor:
     """What `inputs(rows)` gives."""
-    shifted = rows[:, torch.as_tensor(inputs.plain)].double() - _floats(inputs.low)
+    shifted = rows[:, torch.as_tensor(inputs.plain)].double() - _doubles(inputs.low)
     squashed = shifted.abs().sqrt() if inputs.are_counts else (1 + shifted.abs()).log()
     is_unbounded = torch.as_tensor(np.isin(np.arange(len(inputs.plain)), inputs.unbounded))
     scaled = torch.where(
         is_unbounded,
         (shifted.sign() * squashed / 2).float(),
-        (2 * shifted / _floats(inputs.span) - 1).float(),
+        (2 * shifted / _doubles(inputs.span) - 1).float(),
     )
     parts = [scaled]
     if len(inputs.one_hot):
@@ -28,7 +28,7 @@ def features(inputs: Features, rows: torch.Tensor) -> torch.Tensor:
         columns, largest = np.repeat(inputs.one_hot, widths), np.repeat(widths - 1, widths)
         values = shifted[:, torch.as_tensor(columns)].float().clamp(min=0).floor()
         categories = np.concatenate([np.arange(width) for width in widths])
-        parts.append((values.minimum(_floats(largest).float()) == _floats(categories).float()).float())
+        parts.append((values.minimum(_doubles(largest).float()) == _doubles(categories).float()).float())
     if len(inputs.pixels):
         parts.append(rows[:, torch.as_tensor(inputs.pixels)] / 255)
     return torch.cat(parts, dim=1)

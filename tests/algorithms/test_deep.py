@@ -7,6 +7,7 @@ from torch import nn
 
 import rllib_pareto
 from rllib_pareto.algorithms.deep.best_episodes import returns_to_go, without_loops
+from rllib_pareto.algorithms.deep.episode_sums import EpisodeSums
 from rllib_pareto.algorithms.deep.replay import ReplayBuffer
 from rllib_pareto.algorithms.deep.vector_updater import typical_change
 from rllib_pareto.core.dominance import non_dominated_actions
@@ -38,6 +39,27 @@ def test_the_units_of_a_cost_that_drifts_and_of_one_that_flickers():
     steps = np.arange(64)
     rewards = np.stack([steps, steps % 2], axis=1)
     np.testing.assert_allclose(typical_change(0 * steps, rewards, 0.75), [16, 4])  # the horizon is 4 steps
+
+
+def test_the_unit_of_held_weights_counts_episodes_by_length_and_ignores_a_wild_one():
+    sums = EpisodeSums()
+    for rewards in [[[-1, 0, 0]] * 2] * 9 + [[[-1, 0, 0]] * 40, [[-900, 3, 0]]]:
+        sums.add(np.array(rewards, float))
+    assert sums.typical(otherwise=np.full(3, 7.0)).tolist() == [40, 3, 7]
+
+
+@pytest.mark.parametrize(
+    ("env", "least", "most"), [("mo-mountaincar-v0", 0, 0), ("mo-lunar-lander-v3", 0.7, 1)]
+)
+def test_dense_rewards_leave_most_episodes_without_directed_exploration(env, least, most):
+    algorithm = build("PDQN", env, mode="weights", num_steps_sampled_before_learning_starts=10**6)
+    algorithm.env_runner.sample(num_timesteps=4_000)
+    directed = algorithm.env_runner._sampler.groups["default_policy"].explorer.directed
+    directed.has_terminated, left_alone = True, []
+    for _ in range(100):
+        directed.start(np.array([0]), None)
+        left_alone.append(directed.is_left_alone[0])
+    assert least <= np.mean(left_alone) <= most
 
 
 def test_the_replay_keeps_the_latest_rows_and_stops_growing():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rllib_pareto.algorithms.deep.routes import Route, chancy_steps
-from tests.helpers import TINY_NETWORK, Corridor, build, trained
+from tests.helpers import TINY_NETWORK, Corridor, build, train, trained
 from tests.inventory import Inventory
 
 pytestmark = pytest.mark.usefixtures("ray_session")
@@ -103,3 +103,11 @@ def test_repeats_stop_and_weights_are_held_where_chance_acts_at_every_step():
     seen = [(model.is_tracking, len(model.route)) for model in models_in_training(Inventory, 1_000)]
     assert (False, 60) in seen and seen[-1] == (False, 0)
     assert not any(is_tracking for is_tracking, _ in seen)
+
+
+@pytest.mark.parametrize(("env", "share"), [(Inventory, 0.4), (HiddenLottery, 0.05)])
+def test_the_learning_rate_stays_up_only_where_no_route_helps_on_floats(env, share):
+    algorithm = build(
+        "PDQN", env, lr=0.01, lr_decay_updates=1, front_episodes=1, front_size=2, **TINY_NETWORK
+    )
+    assert train(algorithm, 1_000)["learners"]["default_policy"]["lr"] == pytest.approx(0.01 * share)

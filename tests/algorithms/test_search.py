@@ -6,6 +6,7 @@ import pytest
 from gymnasium import spaces
 
 import rllib_pareto
+from rllib_pareto.algorithms.pdqn import search_start
 from rllib_pareto.algorithms.pdqn.search_start import imitate
 from rllib_pareto.algorithms.search import maths
 from rllib_pareto.cli import main
@@ -13,6 +14,7 @@ from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.sampling.recording import summed_rewards
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from rllib_pareto.traffic.controllers import Demand
+from rllib_pareto.traffic.engines.interface import Simulation
 from tests.helpers import Corridor, assert_same, build, episode_return, points, train, trained
 
 pytestmark = pytest.mark.usefixtures("ray_session")
@@ -208,6 +210,19 @@ def test_the_search_starts_from_what_the_network_would_do(monkeypatch):
     before = agreement()
     imitate(model, seen)
     assert before < 0.6 and agreement() > 0.9
+
+
+def test_on_a_slow_env_a_poor_imitation_gives_way_to_the_pretrained_start_which_gets_a_front(monkeypatch):
+    monkeypatch.setattr(Simulation, "is_slow", True)
+    monkeypatch.setattr(
+        search_start, "fit_choices", lambda slopes, *_: np.linspace(-90, 90, slopes.shape[-1])
+    )
+    algorithm = trained("PDQN", "CityFlow", 120, env_config=BUSY, **EARLY)
+    assert algorithm.train()["learners"]["default_policy"]["generations"] == 0
+    pretrained = rllib_pareto.pretrained("signals").module.population.averages
+    np.testing.assert_allclose(algorithm.get_module().searched.population.averages, pretrained, atol=1e-5)
+    assert algorithm.get_policy().solution.models(-1)["default_policy"].is_searching
+    assert algorithm.train()["learners"]["default_policy"]["generations"] > 0
 
 
 def test_the_pretrained_front_beats_a_rule_on_another_network_and_training_goes_on_from_it(capsys):

@@ -71,8 +71,9 @@ class ActorCriticModel(NetworkModel):
         return self.best_actions(self.action_range.with_noise(scores, noise))
 
     def preferences(self, starts: Sequence[Any], limit: int) -> Sequence[Weights]:
-        """An untrained actor's policies are not worth a rollout each."""
-        count = min(limit, _WEIGHTS_PER_TRADE_OFF * (self.n_objectives - 1) + 1)
+        """An untrained actor's policies are not worth a rollout each, and a young one's only a few."""
+        worth = max(self.n_objectives + 1, int(self.steps) // self.env.horizon)
+        count = min(limit, worth, _WEIGHTS_PER_TRADE_OFF * (self.n_objectives - 1) + 1)
         weights = even_grid(self.n_objectives, count, 0.0)[: None if self.is_ready else 1] / self.scale
         return [Weights(row / row.sum()) for row in weights]
 

@@ -17,9 +17,7 @@ class Features:
 
     def __init__(self, flattener: Flattener, are_counts: bool, n_actions: int) -> None:
         self.cell_count = min(_MOST_CELLS, _MOST_COUNTS // max(n_actions, 1))
-        # Values grow in step with a queue, which a network can hardly undo a logarithm to learn.
         self.are_counts = are_counts
-        self._squash = np.sqrt if are_counts else np.log1p
         plain = np.ones(flattener.size, dtype=bool)
         self.image_shapes: list[tuple[int, ...]] = []
         pixels = [np.zeros(0, int)]
@@ -55,7 +53,9 @@ class Features:
         scaled = 2 * shifted / self.span - 1
         if len(self.unbounded):
             free = shifted[:, self.unbounded]
-            scaled[:, self.unbounded] = np.sign(free) * self._squash(np.abs(free)) / 2
+            # Values grow in step with a queue, which a network can hardly undo a logarithm to learn.
+            squash = np.sqrt if self.are_counts else np.log1p
+            scaled[:, self.unbounded] = np.sign(free) * squash(np.abs(free)) / 2
         return scaled
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
