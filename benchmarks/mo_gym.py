@@ -19,7 +19,7 @@ from rllib_pareto.envs import catalogue
 
 HOPPER = "mo-hopper-2d-v4"
 _CONTINUOUS_PEERS = ("CAPQL", "GPI-LS", "MORL/D")
-_OUR_SECONDS, _PEER_SECONDS, _HOPPER_SECONDS, _TABLE_SECONDS = 80, 240, 600, 15
+_OUR_SECONDS, _PEER_SECONDS, _HOPPER_SECONDS, _TABLE_SECONDS = 80, 240, 600, 10
 _PEER_SEED = FIRST_SEED + 1_000  # of the episodes on which morl_peer.py scores
 _SLOW = (
     "mo-highway-fast-v0",
@@ -66,8 +66,8 @@ class _Task(NamedTuple):
 
 _HARD = {
     "minecart-v0": _Task(150, 30, {"hypervolume, of 879.7": Front.hypervolume}),
-    "four-room-v0": _Task(200, 3, {"hypervolume, of 216": Front.hypervolume}),
-    "resource-gathering-v0": _Task(120, 200, {"hypervolume, of 6": Front.hypervolume}),
+    "four-room-v0": _Task(150, 3, {"hypervolume, of 216": Front.hypervolume}),
+    "resource-gathering-v0": _Task(80, 200, {"hypervolume, of 6": Front.hypervolume}),
     "breakable-bottles-v0": _Task(15, 200, {"time of a policy that breaks nothing, of -18": _safe_time}),
     "fishwood-v0": _Task(
         10,
@@ -163,7 +163,7 @@ def installed() -> Iterator[tuple[str, gym.Env]]:
 
 
 def every_env() -> Iterator[Row]:
-    """Hypervolume within 15 CPU-s, of discounted returns where starred; 3 seeds, and one for the peer"""
+    """Hypervolume within 10 CPU-s, of discounted returns where starred; 3 seeds, and one for the peer"""
     yield ["Env", "Ours", "Hypervolume", "Share", "Peer", "CPU-s, ours / peer"]
     warm_up("PQL", DST)
     warm_up("PDQN", "resource-gathering-v0")

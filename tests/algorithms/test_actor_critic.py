@@ -22,7 +22,7 @@ QUICK = {"num_steps_sampled_before_learning_starts": 200, "train_batch_size_per_
 
 def test_a_drawn_action_s_entropy_is_that_of_a_squashed_gaussian():
     means, deviations, noise = torch.tensor([[0.0, 2.0, -1.0], [1.0, 0.1, 2.0], [0.5, -1.0, 0.2]])
-    actions, entropies = draw(means, deviations.log(), noise)
+    actions, entropies = draw((means, deviations.log()), noise)
     squashed = TransformedDistribution(Normal(means, deviations), TanhTransform())
     constant = np.log(4 * np.sqrt(2 * np.pi))
     torch.testing.assert_close(actions, (means + deviations * noise).tanh())

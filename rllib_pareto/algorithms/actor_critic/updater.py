@@ -50,8 +50,9 @@ class Minibatch(NamedTuple):
     noise: torch.Tensor  # for the actor's draws
 
 
-def draw(means: torch.Tensor, log_deviations: torch.Tensor, noise: torch.Tensor) -> tuple[torch.Tensor, ...]:
+def draw(gaussian: tuple[torch.Tensor, torch.Tensor], noise: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """Squashed actions, and an estimate of the entropy of each, but for a constant."""
+    means, log_deviations = gaussian
     logits = torch.addcmul(means, log_deviations.exp(), noise)
     log_slopes = 2 * (logits - functional.softplus(2 * logits))  # of tanh, less log 4
     return logits.tanh(), log_deviations + log_slopes
@@ -117,7 +118,7 @@ class ActorCriticUpdater(ReplayUpdater):
         shares = model.tensor(draw_shares(size, model.n_objectives, rng))
         next_noise, noise = model.tensor(rng.standard_normal((2, size, model.action_size), np.float32))
         ahead = model.standardiser(model.tensor(last["next_features"]))
-        next_actions, _ = draw(*self.online.network(ahead, shares), next_noise)
+        next_actions, _ = draw(self.online.network(ahead, shares), next_noise)
         discounts = stretches.discounts[:, None]
         rewards = (stretches.rewards - (1 - discounts) * self._centre) / (model.scale * self.value_unit)
         values = self.critic.target(ahead, shares, next_actions)
@@ -146,7 +147,8 @@ class ActorCriticUpdater(ReplayUpdater):
         return loss
 
     def _actor_loss(self, rows: Minibatch) -> torch.Tensor:
-        actions, entropies = draw(*self.online.network(rows.features, rows.shares), rows.noise)
-        advantages = self.critic.target.advantages(rows.features, rows.shares, actions)
+        actions, entropies = draw(self.online.network(rows.features, rows.shares), rows.noise)
+        critic: Any = self.critic.target
+        advantages = critic.advantages(rows.features, rows.shares, actions)
         utilities = (advantages * rows.shares).sum(dim=1)
         return -utilities.add(entropies @ self._entropy_shares, alpha=self.entropy_weight).mean()
