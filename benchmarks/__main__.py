@@ -23,7 +23,7 @@ TABLES = {
         unseen.field, unseen.thesis, unseen.networks, unseen.pretrained, unseen.trade_offs, unseen.papers,
         unseen.runners, signals.thesis, signals.speed,
         sumo.agreement, sumo.cost, sumo.resco, sumo.buses,
-        interfaces.tables, interfaces.networks, interfaces.tune_overhead,
+        interfaces.tables, interfaces.networks, interfaces.learners, interfaces.tune_overhead,
         interfaces.commands, interfaces.start_up, interfaces.memory,
     )
 }  # fmt: skip

@@ -138,6 +138,30 @@ def networks() -> Iterator[Row]:
         ]
 
 
+def learners() -> Iterator[Row]:
+    """Other networks and engines on a small and a large env, after 2,000 steps"""
+    yield ["Algorithm", "Env", "Steps per CPU-s", *_INTERFACES, "`export_onnx`, ms"]
+    on_sumo = {"engine": "sumo", "episode_seconds": 300}
+    for name, env, label, env_config in (
+        ("ParetoActorCritic", "mo-mountaincarcontinuous-v0", "", {}),
+        ("ParetoActorCritic", "mo-humanoid-v5", "", {}),
+        ("Envelope", "fishwood-v0", "", {}),
+        ("Envelope", "mo-reacher-v5", "", {}),
+        ("ParetoES", "CityFlow", "1x1 on SUMO", on_sumo | {"scenario": {"rows": 1, "columns": 1}}),
+        ("ParetoES", "CityFlow", "3x3 on SUMO", on_sumo | {"scenario": {"rows": 3, "columns": 3}}),
+    ):
+        run = train(name, env, FIRST_SEED, 2_000, env_config=env_config, front_size=4)
+        with contextlib.closing(rllib_pareto.make_env(env, env_config)) as own:
+            costs = _interfaces(run, own, 200)
+        with tempfile.TemporaryDirectory() as folder:
+            export = partial(
+                run.algorithm.get_policy().select(index=0).export_onnx, Path(folder, "policy.onnx")
+            )
+            milliseconds = min(cpu_milliseconds(export) for _ in range(2))  # the first imports the exporter
+        run.algorithm.stop()
+        yield [name, label or env, f"{run.steps / run.cpu_seconds:,.0f}", *costs, f"{milliseconds:,.0f}"]
+
+
 def tune_overhead() -> Iterator[Row]:
     """A minute of tune.run: the time between its first and last result that is not spent in train()"""
     yield ["Algorithm", "Iterations", "In train(), s", "Added by Tune, %"]
