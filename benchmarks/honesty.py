@@ -40,12 +40,12 @@ def luck() -> Iterator[Row]:
 
 
 def inventory() -> Iterator[Row]:
-    """PDQN on the inventory env within 60 CPU-seconds: % of the exact hypervolume on 200 new episodes"""
+    """PDQN on the inventory env within 60 CPU-seconds: % of the exact hypervolume on 64 new episodes"""
     yield ["Seed", "Steps", "CPU-s", "Points", "Whole front", "At most 5% of demand lost"]
     warm_up("PDQN", _INVENTORY)
     for seed in seeds(3):
         run = train("PDQN", _INVENTORY, seed, cpu_seconds=60)
-        new = rllib_pareto.evaluate(run.algorithm.get_policy(), episodes=_NEW_EPISODES, seed=seed + 1_000)
+        new = rllib_pareto.evaluate(run.algorithm.get_policy(), episodes=64, seed=seed + 1_000)
         shares = (f"{100 * share:.1f}" for share in shares_of_exact(new.points))
         yield [str(seed), f"{run.steps:,}", f"{run.cpu_seconds:.0f}", str(len(new)), *shares]
 

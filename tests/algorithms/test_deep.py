@@ -43,6 +43,8 @@ def test_the_units_of_a_cost_that_drifts_and_of_one_that_flickers():
 
 def test_the_unit_of_held_weights_counts_episodes_by_length_and_ignores_a_wild_one():
     sums = EpisodeSums()
+    sums.add(np.ones((2, 3)) * [-1, 0, 0])
+    assert sums.typical(otherwise=np.full(3, 7.0)).tolist() == [7, 7, 7]  # no episode has ended early
     for rewards in [[[-1, 0, 0]] * 2] * 9 + [[[-1, 0, 0]] * 40, [[-900, 3, 0]]]:
         sums.add(np.array(rewards, float))
     assert sums.typical(otherwise=np.full(3, 7.0)).tolist() == [40, 3, 7]

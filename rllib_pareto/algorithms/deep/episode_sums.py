@@ -26,6 +26,8 @@ class EpisodeSums(Stateful):
 
     def typical(self, otherwise: np.ndarray) -> np.ndarray:
         """For each objective, among the latest episodes that had any of it. Each counts by its length."""
+        if len(set(self.lengths)) < 2:  # no policy can end an episode early
+            return otherwise
         typical = otherwise.copy()
         for objective, sizes in enumerate(np.transpose(self.sizes)):
             if sizes.any():
