@@ -18,6 +18,7 @@ NonNegative = Annotated[float, Meta(ge=0)]
 
 
 FEW_EPISODES = (2, 4)  # for `Pace.fewest_episodes`, where an episode is dear
+_SLOW_ROLLOUTS = 200
 
 
 class Pace(NamedTuple):
@@ -36,7 +37,11 @@ class Pace(NamedTuple):
     envs: int = 1  # that a runner steps side by side, unless the config sets their number
 
     def suited_to(self, env: EnvInfo) -> "Pace":
-        return self._replace(fewest_episodes=FEW_EPISODES) if env.is_slow else self
+        if not env.is_slow:
+            return self
+        return self._replace(
+            fewest_episodes=FEW_EPISODES, least_rollouts=min(self.least_rollouts, _SLOW_ROLLOUTS)
+        )
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:

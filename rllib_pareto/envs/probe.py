@@ -21,6 +21,7 @@ _SEED = 20_140_101  # fixed, so that every trial finds the same
 _AGENT_STEPS, _MOST_EPISODES = 1_000, 32
 _TYPICAL_LIMIT, _HEADROOM = 1_000, 10
 _DEFAULT_GAMMA = 0.99
+_SLOW_STEP_SECONDS = 0.003  # ten times what a network takes to choose
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
@@ -78,17 +79,26 @@ def _randomness(
         return Randomness(declared, declared or variants > 1, True)
     again = walk(env, _SEED, _SEED)
     _require_no_memory(env, make, walks[0], again)
-    # The same actions on the same data, with other seeds.
-    pairs = [
-        (each, walk(env, _SEED + i - _MOST_EPISODES * variants, _SEED + i)) for i, each in enumerate(walks)
-    ]
     uses_globals = any(each.drew_global_numbers for each in walks)
-    varies = any(each.drew_own_numbers or not each.repeats(other) for each, other in pairs)
+    varies, rewards_vary = any(each.drew_own_numbers for each in walks), False
+    for i, each in enumerate(walks):  # the same actions on the same data, with other seeds
+        other = walk(env, _SEED + i - _MOST_EPISODES * variants, _SEED + i)
+        varies |= not each.repeats(other)
+        if rewards_vary := not each.has_rewards_of(other):
+            break
     return Randomness(
         declared is True or uses_globals or varies,
-        variants > 1 or not all(each.has_rewards_of(other) for each, other in pairs),
+        variants > 1 or rewards_vary,
         again.repeats(walks[0]) and not uses_globals,
     )
+
+
+def _is_slow(env: EnvAdapter, walks: Sequence[Walk]) -> bool:
+    """As the env declares, or else by its typical step, which no pause or compilation changes."""
+    if (declared := env.attribute("is_slow")) is not None:
+        return bool(declared)
+    typical = np.median(np.concatenate([each.step_seconds for each in walks]))
+    return bool(typical > _SLOW_STEP_SECONDS * len(env.agents))
 
 
 def _return_bounds(env: EnvAdapter, walks: Sequence[Walk], gamma: float, horizon: int) -> np.ndarray:
@@ -184,7 +194,7 @@ def probe(
             has_own_names=objectives == list(env.attribute("objective_names") or ()),
             multi_agent=env.multi_agent,
             continuing=bool(env.attribute("continuing")),
-            is_slow=bool(env.attribute("is_slow")),
+            is_slow=_is_slow(env, walks),
             variants=variants,
             observation_format=observation_format,
             format_options=format_options,

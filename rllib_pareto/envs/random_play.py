@@ -1,6 +1,7 @@
 """Episodes played without a learner, on fixed seeds, to find out what an env is like."""
 
 import random
+import time
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -16,6 +17,7 @@ class Walk(NamedTuple):
     terminated: bool
     drew_own_numbers: bool  # from the env's `np_random`
     drew_global_numbers: bool
+    step_seconds: list[float]  # by the clock, since a simulator may run in another process
 
     @property
     def total(self) -> np.ndarray:
@@ -62,7 +64,7 @@ def walk(env: EnvAdapter, seed: int, action_seed: int, favourite: int | None = N
     distinct = {id(space): space for space in env.observation_spaces}
     flatteners = {key: Flattener(space) for key, space in distinct.items()}
     observations, is_over, digest, rewards = env.reset(seed), False, 0, []
-    own_state = _own_state(env)
+    own_state, step_seconds = _own_state(env), []
     while not is_over:
         actions = []
         for observation, space, action_space in zip(
@@ -73,7 +75,9 @@ def walk(env: EnvAdapter, seed: int, action_seed: int, favourite: int | None = N
             digest = hash((digest, row.tobytes()))
             legal = None if flattener.mask is None else row[flattener.mask]
             actions.append(_random_action(action_space, legal, rng, favourite))
+        start = time.perf_counter()
         observations, reward, terminated, _, is_over = env.step(actions)
+        step_seconds.append(time.perf_counter() - start)
         rewards.append(reward)
     nothing = [0.0] * env.n_objectives  # a multi-agent env may give no rewards in its first steps
     # The reset seeded the global generators, so their next numbers show whether any were drawn since.
@@ -84,4 +88,5 @@ def walk(env: EnvAdapter, seed: int, action_seed: int, favourite: int | None = N
         any(terminated),
         _own_state(env) != own_state or _drew_in_reset(own_state, seed),
         env.seeds_global_generators and (np.random.random(), random.random()) != untouched,
+        step_seconds,
     )

@@ -9,10 +9,7 @@ from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 import rllib_pareto
 from rllib_pareto.algorithms.actor_critic.networks import ActionRange
-from rllib_pareto.algorithms.actor_critic.returns import StepLinks, stretches_ending_at
 from rllib_pareto.algorithms.actor_critic.updater import draw
-from rllib_pareto.algorithms.deep.replay import ReplayBuffer
-from rllib_pareto.core.fragment import Fragment
 from tests.helpers import SMALL, Thermostat, assert_same, build, episode_return, train, trained
 
 pytestmark = pytest.mark.usefixtures("ray_session")
@@ -27,22 +24,6 @@ def test_a_drawn_action_s_entropy_is_that_of_a_squashed_gaussian():
     constant = np.log(4 * np.sqrt(2 * np.pi))
     torch.testing.assert_close(actions, (means + deviations * noise).tanh())
     torch.testing.assert_close(entropies + noise**2 / 2 + constant, -squashed.log_prob(actions))
-
-
-def test_returns_follow_their_own_stream_and_stop_at_the_start_of_the_episode_or_the_replay():
-    streams, times = np.array([0, 1, 0, 1, 0, 1]), np.array([0, 7, 1, 0, 2, 1])
-    gaps = StepLinks().gaps(Fragment(*[None] * 6, times, streams, None, {}))
-    assert gaps.tolist() == [0, 0, 2, 0, 2, 2]
-    rows = {"gaps": gaps, "rewards": np.array([[1], [9], [2], [3], [4], [5.0]])}
-    rows["discounts"] = np.array([0.5, 0, 0.5, 0.25, 0, 0.5])
-    whole, short = ReplayBuffer(6), ReplayBuffer(5)
-    for replay in (whole, short):
-        replay.add(rows)
-    found = stretches_ending_at(whole, np.array([4, 4, 5, 2]), np.array([3, 2, 3, 1]))
-    assert found.firsts.tolist() == [0, 2, 3, 2]
-    assert found.rewards.ravel().tolist() == [1 + 1 + 1, 2 + 2, 3 + 1.25, 2]
-    assert found.discounts.tolist() == [0, 0, 0.125, 0.5]
-    assert stretches_ending_at(short, np.array([4]), np.array([3])).firsts.tolist() == [2]
 
 
 def test_actions_span_their_bounds_or_reach_a_thousand():

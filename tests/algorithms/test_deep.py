@@ -9,10 +9,13 @@ import rllib_pareto
 from rllib_pareto.algorithms.deep.best_episodes import returns_to_go, without_loops
 from rllib_pareto.algorithms.deep.episode_sums import EpisodeSums
 from rllib_pareto.algorithms.deep.replay import ReplayBuffer
+from rllib_pareto.algorithms.deep.returns import StepLinks, stretches
 from rllib_pareto.algorithms.deep.vector_updater import typical_change
 from rllib_pareto.core.dominance import non_dominated_actions
+from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.traffic.baselines import evaluate_controllers
 from tests.helpers import DST, TINY_NETWORK, Corridor, build, episode_return, points, train, trained
+from tests.inventory import Inventory
 from tests.traffic.crossroads import grid_roadnet, without_road
 
 pytestmark = pytest.mark.usefixtures("ray_session")
@@ -50,18 +53,43 @@ def test_the_unit_of_held_weights_counts_episodes_by_length_and_ignores_a_wild_o
     assert sums.typical(otherwise=np.full(3, 7.0)).tolist() == [40, 3, 7]
 
 
-@pytest.mark.parametrize(
-    ("env", "least", "most"), [("mo-mountaincar-v0", 0, 0), ("mo-lunar-lander-v3", 0.7, 1)]
-)
-def test_dense_rewards_leave_most_episodes_without_directed_exploration(env, least, most):
+@pytest.mark.parametrize(("env", "is_dense"), [("mo-mountaincar-v0", False), ("mo-lunar-lander-v3", True)])
+def test_dense_rewards_end_directed_exploration(env, is_dense):
     algorithm = build("PDQN", env, mode="weights", num_steps_sampled_before_learning_starts=10**6)
     algorithm.env_runner.sample(num_timesteps=4_000)
     directed = algorithm.env_runner._sampler.groups["default_policy"].explorer.directed
-    directed.has_terminated, left_alone = True, []
-    for _ in range(100):
-        directed.start(np.array([0]), None)
-        left_alone.append(directed.is_left_alone[0])
-    assert least <= np.mean(left_alone) <= most
+    directed.has_terminated, directed.windows[0] = True, (0, 10**6)
+    assert directed.is_active(np.array([0])).tolist() == [not is_dense]
+
+
+@pytest.mark.parametrize(
+    ("env", "n_step"), [("mo-lunar-lander-v3", 3), ("resource-gathering-v0", 1), (Inventory, 1)]
+)
+def test_returns_span_several_steps_only_where_states_never_recur_and_episodes_end_early(env, n_step):
+    algorithm = trained("PDQN", env, mode="weights", updates_per_step=0.01, front_size=1, **TINY_NETWORK)
+    assert algorithm._on_learner(lambda learner: learner.updaters["default_policy"].regime.n_step) == n_step
+
+
+def test_returns_follow_their_own_stream_across_fragments_and_stop_where_the_episode_or_the_replay_ends():
+    streams, times = np.array([0, 1, 0, 1, 0, 1]), np.array([0, 7, 1, 0, 2, 1])
+    rows = {"features": np.arange(6), "actions": np.arange(6), "next_features": 10 + np.arange(6)}
+    rows |= {
+        "rewards": np.array([[1], [9], [2], [3], [4], [5.0]]),
+        "discounts": np.array([2, 0, 2, 1, 0, 2]) / 4,
+    }
+    whole, short = ReplayBuffer(6), ReplayBuffer(4)
+    for replay in (whole, short):
+        links = StepLinks()
+        for part in (slice(3), slice(3, 6)):
+            fragment = Fragment(*[None] * 6, times[part], streams[part], None, {})
+            links.add(replay, fragment, {name: column[part] for name, column in rows.items()})
+    found = stretches(whole, np.arange(4), 3)
+    assert found["features"].tolist() == found["actions"].tolist() == [0, 1, 2, 3]
+    assert found["next_features"].tolist() == [14, 11, 14, 15]
+    assert found["rewards"].ravel().tolist() == [1 + 1 + 1, 9, 2 + 2, 3 + 1.25]
+    assert found["discounts"].tolist() == [0, 0, 0, 0.125]
+    assert stretches(whole, np.array([0]), 2)["rewards"].tolist() == [[1 + 1]]
+    assert stretches(short, np.arange(2, 6), 3)["next_features"].tolist() == [14, 15, 14, 15]
 
 
 def test_the_replay_keeps_the_latest_rows_and_stops_growing():

@@ -33,12 +33,12 @@ from rllib_pareto.envs.small_map import SmallDeepSeaTreasure
 class Gated(SmallDeepSeaTreasure):
     def __init__(self, config):
         super().__init__()
-        self.is_slow = ray.is_initialized() and not pathlib.Path(__file__).with_name("fast").exists()
+        self.is_held_up = ray.is_initialized() and not pathlib.Path(__file__).with_name("fast").exists()
         self.steps = 0
 
     def step(self, action):
         self.steps += 1
-        if self.is_slow and self.steps > 1_100:
+        if self.is_held_up and self.steps > 1_100:
             time.sleep(0.01)
         return super().step(action)
 """

@@ -26,7 +26,7 @@ class ActorCriticSettings(NetworkSettings):
     batch_size: Count = 128
     num_steps_sampled_before_learning_starts: Whole = 1_000
     entropy_weight: NonNegative = 0.25  # at the start, in units of a typical reward
-    n_step: Count = 3  # the most steps of a return before it bootstraps
+    n_step: Count = 2  # the steps that a return sums before it bootstraps
 
     def defaults_for(self, env: EnvInfo) -> dict[str, Any]:
         return super().defaults_for(env) | _DEFAULTS

@@ -12,10 +12,9 @@ from torch.nn import functional
 
 from rllib_pareto.algorithms.actor_critic.explorer import draw_shares
 from rllib_pareto.algorithms.actor_critic.networks import Critic
-from rllib_pareto.algorithms.actor_critic.returns import StepLinks, stretches_ending_at
 from rllib_pareto.algorithms.deep.model import seeded_torch
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
-from rllib_pareto.algorithms.deep.updater import ReplayUpdater
+from rllib_pareto.algorithms.deep.updater import Regime, ReplayUpdater
 from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.state import Stateful
@@ -61,7 +60,7 @@ def draw(gaussian: tuple[torch.Tensor, torch.Tensor], noise: torch.Tensor) -> tu
 class ActorCriticUpdater(ReplayUpdater):
     """`online` is the actor. The critic estimates a return less the return of average steps."""
 
-    saved = (*ReplayUpdater.saved, "critic", "target_critic", "links", "feature_moments", "step_moments")
+    saved = (*ReplayUpdater.saved, "critic", "target_critic", "feature_moments", "step_moments")
     default_rows = 1_000_000
 
     def __init__(self, model: Any, seed: np.random.SeedSequence, device: Any = None) -> None:
@@ -71,9 +70,9 @@ class ActorCriticUpdater(ReplayUpdater):
             critic = Critic(model.inputs, model.n_objectives, model.action_size, settings.hidden_sizes)
         model.standardiser.to(model.device)
         self.critic = OnlineNetwork(critic.to(model.device), settings.tau, settings.grad_clip)
+        self.regime = Regime(settings.n_step)
         self.online.tau *= _ACTOR_TAU_SHARE
         self._entropy_shares = model.tensor(model.action_range.noise_scale)
-        self.links = StepLinks()
         self.feature_moments = Moments(model.inputs.vector_size)
         self.step_moments = Moments(model.n_objectives + 1)  # of the rewards and the discount
         # Values sum many rewards, and a network is slow to reach outputs in the hundreds.
@@ -97,8 +96,7 @@ class ActorCriticUpdater(ReplayUpdater):
             "discounts": fragment.discounts,
             "next_features": model.features(fragment.next_observations),
         }
-        floats = {name: np.asarray(column, np.float32) for name, column in columns.items()}
-        return floats | {"gaps": self.links.gaps(fragment)}
+        return {name: np.asarray(column, np.float32) for name, column in columns.items()}
 
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         model = self.model
@@ -110,21 +108,18 @@ class ActorCriticUpdater(ReplayUpdater):
         return is_warm
 
     def minibatches(self, count: int) -> list[Minibatch]:
-        """Returns of every length up to `n_step`, each under fresh weights."""
-        model, replay, rng, size = self.model, self.replay, self.rng, count * self.settings.batch_size
-        lasts = replay.draw(size, rng, replay.added)
-        stretches = stretches_ending_at(replay, lasts, rng.integers(self.settings.n_step, size=size) + 1)
-        first, last = replay.take(stretches.firsts), replay.take(lasts)
+        """Each row has fresh weights."""
+        model, rng, size, rows = self.model, self.rng, count * self.settings.batch_size, self.sample(count)
         shares = model.tensor(draw_shares(size, model.n_objectives, rng))
         next_noise, noise = model.tensor(rng.standard_normal((2, size, model.action_size), np.float32))
-        ahead = model.standardiser(model.tensor(last["next_features"]))
+        ahead = model.standardiser(model.tensor(rows["next_features"]))
         next_actions, _ = draw(self.online.network(ahead, shares), next_noise)
-        discounts = stretches.discounts[:, None]
-        rewards = (stretches.rewards - (1 - discounts) * self._centre) / (model.scale * self.value_unit)
+        discounts = rows["discounts"][:, None]
+        rewards = (rows["rewards"] - (1 - discounts) * self._centre) / (model.scale * self.value_unit)
         values = self.critic.target(ahead, shares, next_actions)
         targets = model.tensor(rewards) + model.tensor(discounts) * values
-        features = model.standardiser(model.tensor(first["features"]))
-        columns = features, shares, model.tensor(first["actions"]), targets, noise
+        features = model.standardiser(model.tensor(rows["features"]))
+        columns = features, shares, model.tensor(rows["actions"]), targets, noise
         return list(map(Minibatch, *(each.split(self.settings.batch_size) for each in columns)))
 
     @property

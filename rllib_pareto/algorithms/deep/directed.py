@@ -10,7 +10,7 @@ from rllib_pareto.core.state import Stateful
 
 _DECAY = 0.97
 _THROUGHOUT, _THROUGHOUT_BEFORE_A_GOAL, _FOR_A_WHILE = 0.3, 0.8, 0.4  # shares of the episodes
-_DENSE, _DENSE_SHARE, _DENSITY_RATE = 0.9, 0.15, 1e-3
+_DENSE, _DENSITY_RATE = 0.9, 1e-3
 _HOLDING_TIMES = (1, 12)  # means, in steps
 _NEVER = 2**62
 
@@ -118,7 +118,7 @@ class CountBased(DirectedExploration):
 class HeldActions(DirectedExploration):
     """For floats, whose cells are too coarse to steer by. They change slowly, so random actions are held."""
 
-    saved = (*DirectedExploration.saved, "holding_times", "held", "last_rewards", "density", "is_left_alone")
+    saved = (*DirectedExploration.saved, "holding_times", "held", "last_rewards", "density")
     patience = 15
 
     def __init__(self, model: Any, slots: int, rng: np.random.Generator) -> None:
@@ -126,14 +126,10 @@ class HeldActions(DirectedExploration):
         self.holding_times, self.held = np.ones(slots), np.full(slots, -1)
         self.last_rewards = np.zeros((slots, model.n_objectives))
         self.density = 0.0  # the share of recent steps whose reward was unlike the one before
-        self.is_left_alone = np.zeros(slots, bool)
 
     def start(self, index: np.ndarray, observations: np.ndarray) -> None:
         super().start(index, observations)
         self.holding_times[index], self.held[index] = self.rng.choice(_HOLDING_TIMES), -1
-        # Dense rewards lead the way themselves, and interruptions keep fine control from being learned.
-        is_dense = self.density > _DENSE and self.has_terminated and not self.model.is_tracking
-        self.is_left_alone[index] = is_dense and self.rng.random() > _DENSE_SHARE
 
     def advance(self, index: np.ndarray, observations: np.ndarray, step: Transitions) -> None:
         super().advance(index, observations, step)
@@ -141,11 +137,13 @@ class HeldActions(DirectedExploration):
             self.rng.random(len(index)) * self.holding_times[index] > 1, step.actions, -1
         )
         is_new = (self.last_rewards[index] != step.rewards).any(axis=1)
-        self.density += _DENSITY_RATE * (is_new.mean() - self.density)
+        self.density += min(_DENSITY_RATE * len(index), 1) * (is_new.mean() - self.density)
         self.last_rewards[index] = step.rewards
 
     def is_active(self, index: np.ndarray) -> np.ndarray:
-        return super().is_active(index) & ~self.is_left_alone[index]
+        """Dense rewards lead the way themselves, and interruptions keep fine control from being learned."""
+        is_led = self.density > _DENSE and self.has_terminated and not self.model.is_tracking
+        return super().is_active(index) & (not is_led)
 
     def place(self, cell: int, reward: list[float]) -> int:
         """Fine control stays within one cell, and only its changing rewards show that it is not stuck."""

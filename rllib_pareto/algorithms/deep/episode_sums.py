@@ -24,9 +24,14 @@ class EpisodeSums(Stateful):
         self.lengths.append(len(rewards))
         del self.sizes[:-_MOST_EPISODES], self.lengths[:-_MOST_EPISODES]
 
+    @property
+    def lengths_vary(self) -> bool:
+        """Whether a policy can end an episode early."""
+        return len(set(self.lengths)) > 1
+
     def typical(self, otherwise: np.ndarray) -> np.ndarray:
         """For each objective, among the latest episodes that had any of it. Each counts by its length."""
-        if len(set(self.lengths)) < 2:  # no policy can end an episode early
+        if not self.lengths_vary:
             return otherwise
         typical = otherwise.copy()
         for objective, sizes in enumerate(np.transpose(self.sizes)):

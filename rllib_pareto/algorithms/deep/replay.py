@@ -36,11 +36,14 @@ class ReplayBuffer(Stateful):
                 self.add(rows)
 
     def add(self, rows: Arrays) -> None:
-        if not self.columns:
-            self.columns = {name: column[:0] for name, column in rows.items()}
+        """A new column is zero in the rows that came before it."""
+        if not self.capacity:
             row_bytes = sum(column[0].nbytes for column in rows.values())
-            self.capacity = self.capacity or min(self.default_rows, _DEFAULT_BYTES // row_bytes)
-        count, allocated = len(next(iter(rows.values()))), len(next(iter(self.columns.values())))
+            self.capacity = min(self.default_rows, _DEFAULT_BYTES // row_bytes)
+        count, allocated = len(next(iter(rows.values()))), len(next(iter(self.columns.values()), ()))
+        for name, column in rows.items():
+            if name not in self.columns:
+                self.columns[name] = np.zeros((allocated, *column.shape[1:]), column.dtype)
         if allocated < min(self.added + count, self.capacity):
             more = min(max(2 * allocated, self.added + count), self.capacity) - allocated
             for name, column in self.columns.items():

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -11,13 +11,24 @@ import torch
 from rllib_pareto.algorithms.deep.model import Batch
 from rllib_pareto.algorithms.deep.online_network import OnlineNetwork
 from rllib_pareto.algorithms.deep.replay import DEFAULT_ROWS, ReplayBuffer
+from rllib_pareto.algorithms.deep.returns import TO_NEXT, StepLinks, stretches
 from rllib_pareto.core.fragment import Fragment
 from rllib_pareto.core.model import Arrays
 from rllib_pareto.core.updater import Updater
 
-_LEAST_LR_SHARE = 0.05
 _RECENT_STEPS = 4_000
 _UPDATES_PER_TARGET = 10
+
+
+class Regime(NamedTuple):
+    """How a network trains, as far as that may change during a run."""
+
+    n_step: int = 1  # the steps that a return sums before it bootstraps
+    least_lr_share: float = 0.05  # of `lr`
+    least_effort: float = 0.0  # the share of `updates_per_step` below which the updates never fall
+
+
+ONE_STEP = Regime()
 
 
 @contextlib.contextmanager
@@ -47,7 +58,7 @@ def replay_rows(model: Any, fragment: Fragment) -> Arrays:
 
 def to_batch(rows: Arrays, device: torch.device) -> Batch:
     """Equal next steps are kept once, which in a small env saves most of the targets' cost."""
-    rows = dict(rows)
+    rows = {name: column for name, column in rows.items() if name != TO_NEXT}
     discounts = rows.pop("discounts")
     keys = rows.pop("next_hashes") ^ discounts.view(np.int32)
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
@@ -61,6 +72,7 @@ class ReplayUpdater(Updater):
     saved: ClassVar[tuple[str, ...]] = (
         "online",
         "replay",
+        "links",
         "rng",
         "updates",
         "owed",
@@ -79,6 +91,7 @@ class ReplayUpdater(Updater):
             ReplayBuffer(self.settings.replay_capacity, self.default_rows),
             np.random.default_rng(seed),
         )
+        self.links, self.regime = StepLinks(), ONE_STEP
         self.updates = self.decay_from = 0
         self.owed = self.mean_loss = 0.0
         self._version = model.version
@@ -89,7 +102,7 @@ class ReplayUpdater(Updater):
             self.online.copy_target()
             self._version = model.version
         rows = self.rows_of(fragment)
-        self.replay.add(rows)
+        self.links.add(self.replay, fragment, rows)
         is_warm = model.steps + env_steps >= self.settings.num_steps_sampled_before_learning_starts
         self.owed += self.observe(fragment, rows, is_warm) * env_steps * self.updates_per_step
         with _flushed_denormals():
@@ -108,19 +121,20 @@ class ReplayUpdater(Updater):
 
     @property
     def updates_per_step(self) -> float:
-        return self.settings.updates_per_step * self.model.effort
+        return self.settings.updates_per_step * max(self.model.effort, self.regime.least_effort)
 
     @property
     def lr(self) -> float:
         """It falls with the updates made, not towards an end, so it suits a run of any length."""
         share = 1 / (1 + (self.updates - self.decay_from) / self.settings.lr_decay_updates)
-        return self.settings.lr * max(share, _LEAST_LR_SHARE)
+        return self.settings.lr * max(share, self.regime.least_lr_share)
 
     def sample(self, minibatches: int) -> Arrays:
         latest = self.replay.added
         if self.model.env.continuing:  # the bad states of the first episodes never come back, so forget them
             latest = max(_RECENT_STEPS * self.model.spec.agent_count, latest // 2)
-        return self.replay.take(self.replay.draw(minibatches * self.settings.batch_size, self.rng, latest))
+        rows = self.replay.draw(minibatches * self.settings.batch_size, self.rng, latest)
+        return stretches(self.replay, rows, self.regime.n_step)
 
     def update(self, count: int) -> torch.Tensor:
         """Make so many updates, and give the last loss.

@@ -8,7 +8,7 @@ from rllib_pareto.algorithms.deep.best_episodes import BestEpisodes, returns_to_
 from rllib_pareto.algorithms.deep.episode_sums import EpisodeSums
 from rllib_pareto.algorithms.deep.repeat_check import RepeatCheck
 from rllib_pareto.algorithms.deep.routes import NO_ROUTE, RouteTrials
-from rllib_pareto.algorithms.deep.updater import ReplayUpdater
+from rllib_pareto.algorithms.deep.updater import ONE_STEP, Regime, ReplayUpdater
 from rllib_pareto.algorithms.deep.whole_episodes import WholeEpisodes
 from rllib_pareto.core.archive import thinned_rows
 from rllib_pareto.core.fragment import Fragment
@@ -19,7 +19,8 @@ _UPDATES_BETWEEN_FITS = 100
 _SCALE_SLACK = 1.3  # a new scale unsettles every estimate, so small changes are not worth it
 _STARTS, _MOST_GOALS = 8, 32
 _FEWEST_STRETCHES = 8
-_CONTROL_UPDATE_SHARE, _CONTROL_LR_SHARE = 0.5, 0.4  # the least that each falls to
+_FINE_CONTROL = Regime(n_step=3, least_lr_share=0.4, least_effort=0.5)
+_STATES_COMPARED, _NEW_STATES_SHARE = 1_000, 0.9
 
 
 def _mean_change(runs: list[np.ndarray], steps: int) -> np.ndarray:
@@ -87,19 +88,18 @@ class VectorUpdater(ReplayUpdater):
             return self.best
         return self.trials.best if self._runs_trials and self.trials.leaders else None
 
-    @property
-    def _learns_fine_control(self) -> bool:
-        """With no route to follow and states that never repeat, all progress must come from the updates."""
-        return self.trials.are_futile and not self.model.format.flattener.integer.all()
+    def _is_fine_control(self) -> bool:
+        """Whether weights are held on a task whose states never recur, and whose end the policy decides.
 
-    @property
-    def updates_per_step(self) -> float:
-        least = _CONTROL_UPDATE_SHARE * self.settings.updates_per_step * self._learns_fine_control
-        return max(super().updates_per_step, least)
-
-    @property
-    def lr(self) -> float:
-        return max(super().lr, _CONTROL_LR_SHARE * self.settings.lr * self._learns_fine_control)
+        With no route to follow, all progress must come from the updates. The end lies far ahead, and one
+        step changes a value by less than the network's errors.
+        """
+        model = self.model
+        if model.is_tracking or model.env.continuing or not self.sums.lengths_vary:
+            return False
+        latest = np.arange(self.replay.added - min(len(self.replay), _STATES_COMPARED), self.replay.added)
+        states = self.replay.columns["next_hashes"][latest % self.replay.capacity]
+        return len(np.unique(states)) > _NEW_STATES_SHARE * len(states)
 
     def observe(self, fragment: Fragment, rows: Arrays, is_warm: bool) -> bool:
         model = self.model
@@ -113,6 +113,7 @@ class VectorUpdater(ReplayUpdater):
         is_due = model.needs_returns and has_news and self.updates >= self.fitted_at + _UPDATES_BETWEEN_FITS
         if not model.is_ready or is_due or (model.is_tracking and not self._should_track()):
             self._fit()
+        self.regime = _FINE_CONTROL if self._is_fine_control() else ONE_STEP
         return True
 
     def _note_episodes(self, fragment: Fragment, rows: Arrays) -> None:
