@@ -35,6 +35,8 @@ class Choice(NamedTuple):
 
 
 def check_version(version: Any, what: str) -> None:
+    if not isinstance(version, int | float):
+        raise ValueError(f"{what} is damaged: its format version is {version!r}, not a number.")
     if version not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"{what} has format version {version}, but this rllib_pareto reads up to {FORMAT_VERSION}. "
@@ -167,7 +169,8 @@ def read(folder: Path) -> tuple[Solution, Choice | None]:
         manifest = from_json(manifest) if version > 1 else manifest
         manifest["solution"]["snapshots"] = _read_snapshots(manifest, folder)
         return _from_manifest(format_1.manifest(manifest) if version == 1 else manifest)
-    except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:
+    # Gymnasium's spaces check their arguments with assertions.
+    except (ValueError, LookupError, TypeError, AttributeError, AssertionError, FileNotFoundError) as error:
         raise ValueError(f"{damaged}: {error}") from error
 
 

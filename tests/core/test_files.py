@@ -165,6 +165,14 @@ def test_damage_is_named(saved, pattern, damage):
         (rllib_pareto.PQL.from_checkpoint if path.suffix == ".pkl" else rllib_pareto.load_policy)(saved)
 
 
+@pytest.mark.parametrize("rewrite", [{"parse_int": float}, {"parse_int": str}])
+def test_an_export_whose_numbers_changed_type_is_called_damaged(saved, rewrite):
+    manifest = saved / "policy.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text(), **rewrite)))
+    with pytest.raises(ValueError, match="damaged"):
+        rllib_pareto.load_policy(saved)
+
+
 def test_a_failed_save_leaves_the_old_checkpoint_and_other_files(saved, monkeypatch):
     (saved / "notes.txt").write_text("mine")
     before = {path: path.read_bytes() for path in saved.rglob("*") if path.is_file()}

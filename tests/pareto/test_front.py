@@ -41,6 +41,7 @@ def test_selection(front, request_, row):
         ({"target": [1]}, "each of the 2"),
         ({"weights": [-1, 1]}, "at least 0"),
         ({"maximize": "tresure"}, "Did you mean 'treasure'"),
+        ({"maximize": "TREASURE"}, "Did you mean 'treasure'"),
         ({"maximize": "time", "at_least": {"treasure": 200}}, r"nearest, \[124.0, -19.0\]"),
     ],
 )
