@@ -31,7 +31,8 @@ def tensorboard_scalars(file):
 
 
 def test_the_demo_s_steps(command, tmp_path, monkeypatch, ray_session):
-    monkeypatch.delitem(EXPERIMENTS, "intersection")  # a minute; tests/report covers traffic pages
+    # The junction takes a minute, and tests/report covers traffic pages.
+    monkeypatch.setitem(EXPERIMENTS, "intersection", EXPERIMENTS["treasure"])
     assert "demo/report.html" in command("demo")
     assert "10 of 10" in (tmp_path / "demo/report.html").read_text()
     scalars = tensorboard_scalars(next(tmp_path.glob("demo/treasure/*/events.out.*")))
