@@ -105,9 +105,11 @@ def test_repeats_stop_and_weights_are_held_where_chance_acts_at_every_step():
     assert not any(is_tracking for is_tracking, _ in seen)
 
 
-@pytest.mark.parametrize(("env", "share"), [(Inventory, 0.4), (HiddenLottery, 0.05)])
-def test_the_learning_rate_stays_up_only_where_no_route_helps_on_floats(env, share):
+@pytest.mark.parametrize(
+    ("env", "share"), [("mo-lunar-lander-v3", 0.4), (Inventory, 0.05), (HiddenLottery, 0.05)]
+)
+def test_the_learning_rate_stays_up_only_for_fine_control(env, share):
     algorithm = build(
         "PDQN", env, lr=0.01, lr_decay_updates=1, front_episodes=1, front_size=2, **TINY_NETWORK
     )
-    assert train(algorithm, 1_000)["learners"]["default_policy"]["lr"] == pytest.approx(0.01 * share)
+    assert train(algorithm, 2_000)["learners"]["default_policy"]["lr"] == pytest.approx(0.01 * share)
