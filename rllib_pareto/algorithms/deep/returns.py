@@ -20,10 +20,8 @@ class StepLinks(Stateful):
         """Add the fragment's rows to the replay, and link each from the step before it."""
         first = replay.added
         replay.add(rows | {TO_NEXT: np.zeros(len(fragment.times), np.int32)})
-        oldest, steps = (
-            replay.added - len(replay),
-            zip(fragment.streams.tolist(), fragment.times.tolist(), strict=True),
-        )
+        oldest = replay.added - len(replay)
+        steps = zip(fragment.streams.tolist(), fragment.times.tolist(), strict=True)
         for row, (stream, time) in enumerate(steps, first):
             before, earlier = self.latest.get(stream, (row, time))
             if time == earlier + 1 and oldest <= before < row:
