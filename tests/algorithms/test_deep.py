@@ -9,7 +9,7 @@ import rllib_pareto
 from rllib_pareto.algorithms.deep.best_episodes import returns_to_go, without_loops
 from rllib_pareto.algorithms.deep.episode_sums import EpisodeSums
 from rllib_pareto.algorithms.deep.replay import ReplayBuffer
-from rllib_pareto.algorithms.deep.returns import StepLinks, stretches
+from rllib_pareto.algorithms.deep.returns import TO_NEXT, StepLinks, stretches
 from rllib_pareto.algorithms.deep.vector_updater import typical_change
 from rllib_pareto.core.dominance import non_dominated_actions
 from rllib_pareto.core.fragment import Fragment
@@ -83,6 +83,7 @@ def test_returns_follow_their_own_stream_across_fragments_and_stop_where_the_epi
         for part in (slice(3), slice(3, 6)):
             fragment = Fragment(*[None] * 6, times[part], streams[part], None, {})
             links.add(replay, fragment, {name: column[part] for name, column in rows.items()})
+    assert whole.columns[TO_NEXT].tolist() == [2, 0, 2, 2, 0, 0]
     found = stretches(whole, np.arange(4), 3)
     assert found["features"].tolist() == found["actions"].tolist() == [0, 1, 2, 3]
     assert found["next_features"].tolist() == [14, 11, 14, 15]

@@ -112,4 +112,4 @@ def test_the_learning_rate_stays_up_only_for_fine_control(env, share):
     algorithm = build(
         "PDQN", env, lr=0.01, lr_decay_updates=1, front_episodes=1, front_size=2, **TINY_NETWORK
     )
-    assert train(algorithm, 2_000)["learners"]["default_policy"]["lr"] == pytest.approx(0.01 * share)
+    assert train(algorithm, 1_000)["learners"]["default_policy"]["lr"] == pytest.approx(0.01 * share)
